@@ -1,0 +1,38 @@
+# make          builds the daemon, the C client and ecsctl into build/
+# make run      installs what is missing, builds, and starts the daemon (options in ARGS)
+# make test     installs what is missing and runs every test
+# make lint     checks formatting, static analysis, types and layering
+# make bench    measures ecsd beside its peers
+# make install  copies the programs and the C client under PREFIX
+
+JOBS ?= $(shell nproc)
+VENV := build/venv
+SUBMAKE = $(MAKE) --no-print-directory -j$(JOBS)
+
+.PHONY: all run test lint bench install clean
+.DELETE_ON_ERROR:
+all:
+
+include scripts/make/compile.mk
+include $(filter-out %/compile.mk,$(sort $(wildcard scripts/make/*.mk)))
+
+# Set-up runs first and the work in a second make, which then finds the new packages.
+run:
+	@scripts/setup.sh build
+	@$(SUBMAKE) all
+	@exec build/ecsd $(ARGS)
+
+test:
+	@scripts/setup.sh build test
+	@$(SUBMAKE) run-tests
+
+lint:
+	@scripts/setup.sh build test lint
+	@$(SUBMAKE) run-lint
+
+bench:
+	@scripts/setup.sh build test bench
+	@$(SUBMAKE) run-bench
+
+clean:
+	rm -rf build

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Installs the Debian packages that the named groups (build, test, lint, bench) need and that are
+# missing. Does nothing, and needs no root, when all are there.
+set -euo pipefail
+
+declare -A groups=(
+    [build]="gcc libc6-dev make pkg-config libuv1-dev libmsgpack-dev libcjson-dev libglib2.0-dev
+             libxxhash-dev libsleef-dev"
+    [test]="libcriterion-dev python3 python3-venv ca-certificates"
+    [lint]="clang-format clang-tidy shellcheck"
+    [bench]="g++"
+)
+
+wanted=()
+for group in "$@"; do
+    read -r -d '' -a packages <<<"${groups[$group]}" || true
+    wanted+=("${packages[@]}")
+done
+
+if ! command -v dpkg-query >/dev/null; then
+    echo "Not a Debian system; install the equivalents of: ${wanted[*]}" >&2
+    exit 0
+fi
+
+missing=()
+for package in "${wanted[@]}"; do
+    status=$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null || true)
+    [[ $status == installed* ]] || missing+=("$package")
+done
+((${#missing[@]})) || exit 0
+
+echo "Installing: ${missing[*]}"
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+"${as_root[@]}" apt-get update -q
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -q -y --no-install-recommends "${missing[@]}"

@@ -1,0 +1,33 @@
+// A Cell is one value of a `str` or `object` field: immutable, and shared by count. Columns of
+// those dtypes hold `Cell *`. A str cell holds its UTF-8 and an object cell its MessagePack.
+#ifndef ECSD_BASE_CELL_H
+#define ECSD_BASE_CELL_H
+
+#include "server/base/text.h"
+
+typedef struct Pool Pool;
+
+typedef struct Cell {
+    uint64_t holders;
+    Pool *pool;
+    uint32_t size;
+    char data[];
+} Cell;
+
+// Copies the bytes. The caller holds the result.
+Cell *cell_new(Pool *pool, Text bytes);
+
+// Both accept NULL, which marks a place in a block that holds no row.
+static inline Cell *cell_retain(Cell *cell) {
+    if (cell != NULL) {
+        cell->holders++;
+    }
+    return cell;
+}
+void cell_release(Cell *cell);
+
+static inline Text cell_text(const Cell *cell) {
+    return (Text){cell->data, cell->size};
+}
+
+#endif

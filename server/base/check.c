@@ -1,0 +1,9 @@
+#include "server/base/check.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+void check_failed(const char *condition, const char *file, int line) {
+    fprintf(stderr, "ecsd: %s:%d: check failed: %s\n", file, line, condition);
+    abort();
+}

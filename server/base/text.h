@@ -1,0 +1,51 @@
+// Text is a borrowed run of bytes with no terminator, usually a string inside a request.
+#ifndef ECSD_BASE_TEXT_H
+#define ECSD_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+#include "server/base/error.h"
+
+typedef struct Text {
+    const char *data;
+    size_t size;
+} Text;
+
+#define TEXT(literal) ((Text){"" literal, sizeof(literal) - 1})
+
+// The arguments for "%.*s", cut so that a long text cannot crowd out the rest of a message.
+#define TEXT_ARGS(text) (int)((text).size < 128 ? (text).size : 128), (text).data
+
+static inline Text text_from(const char *string) {
+    return (Text){string, strlen(string)};
+}
+
+static inline bool text_equal(Text a, Text b) {
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+bool text_is_utf8(Text text);
+
+// Whether a byte can be part of a component's or a field's name: a letter, a digit, an underscore,
+// or part of a character beyond ASCII.
+bool text_is_name_byte(char byte);
+
+// For a GHashTable whose keys are `const Text *`.
+unsigned text_key_hash(const void *key);
+int text_key_equal(const void *a, const void *b);
+
+// Finds the known name that is nearest to a mistyped one. Start with `{.typed = name}`.
+typedef struct Suggestion {
+    Text typed;
+    Text nearest; // empty until a name that is near enough is offered
+    size_t distance;
+} Suggestion;
+
+void suggestion_offer(Suggestion *suggestion, Text known);
+
+// Appends "; did you mean 'x'?" if a near name was offered.
+void suggestion_append(const Suggestion *suggestion, Error *err);
+
+#endif
