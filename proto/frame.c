@@ -39,10 +39,15 @@ static bool starts_array(uint8_t type) {
 
 FrameStatus frame_scan(FrameScanner *scanner, const void *frame, size_t available,
                        const FrameLimits *limits) {
-    const uint8_t *data = frame;
-    if (available > 0 && !starts_array(data[0])) {
+    if (available > 0 && !starts_array(*(const uint8_t *)frame)) {
         return FRAME_MALFORMED;
     }
+    return frame_scan_value(scanner, frame, available, limits);
+}
+
+FrameStatus frame_scan_value(FrameScanner *scanner, const void *value, size_t available,
+                             const FrameLimits *limits) {
+    const uint8_t *data = value;
     uint64_t at = scanner->bytes;
     uint32_t depth = scanner->depth;
     uint64_t unread = scanner->unread[depth];

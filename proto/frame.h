@@ -44,4 +44,8 @@ static inline void frame_scanner_reset(FrameScanner *scanner) {
 FrameStatus frame_scan(FrameScanner *scanner, const void *frame, size_t available,
                        const FrameLimits *limits);
 
+// The same for a value of any type, such as one part of a frame.
+FrameStatus frame_scan_value(FrameScanner *scanner, const void *value, size_t available,
+                             const FrameLimits *limits);
+
 #endif
