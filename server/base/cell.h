@@ -3,9 +3,8 @@
 #ifndef ECSD_BASE_CELL_H
 #define ECSD_BASE_CELL_H
 
+#include "server/base/block.h"
 #include "server/base/text.h"
-
-typedef struct Pool Pool;
 
 typedef struct Cell {
     uint64_t holders;
@@ -25,6 +24,14 @@ static inline Cell *cell_retain(Cell *cell) {
     return cell;
 }
 void cell_release(Cell *cell);
+
+// The BlockContents of an array of `Cell *`.
+void cells_hold(void *data, size_t bytes, Hold hold);
+
+// What a cell of `size` bytes takes from the budget.
+static inline size_t cell_footprint(size_t size) {
+    return sizeof(Cell) + size + 16;
+}
 
 static inline Text cell_text(const Cell *cell) {
     return (Text){cell->data, cell->size};

@@ -4,6 +4,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "server/base/limits.h"
+
 enum {
     LONGEST_SUGGESTED = 64,
 };
@@ -24,9 +26,25 @@ bool text_is_name_byte(char byte) {
     return g_ascii_isalnum(byte) || byte == '_' || (unsigned char)byte >= 0x80;
 }
 
+bool name_check(const char *what, Text name, Error *err) {
+    if (name.size > LIMIT_NAME_BYTES) {
+        return FAIL(err, ECSD_LIMIT, "%s has at most %d bytes, and this has %zu", what,
+                    LIMIT_NAME_BYTES, name.size);
+    }
+    for (const char *at = name.data; at < name.data + name.size; at = g_utf8_next_char(at)) {
+        if (g_unichar_iscntrl(g_utf8_get_char(at))) {
+            return FAIL(err, ECSD_BAD_REQUEST, "%s may not hold control characters", what);
+        }
+    }
+    return name.size > 0 || FAIL(err, ECSD_BAD_REQUEST, "%s may not be empty", what);
+}
+
+uint32_t text_hash(Text text) {
+    return (uint32_t)XXH3_64bits(text.data, text.size);
+}
+
 unsigned text_key_hash(const void *key) {
-    const Text *text = key;
-    return (unsigned)XXH3_64bits(text->data, text->size);
+    return text_hash(*(const Text *)key);
 }
 
 int text_key_equal(const void *a, const void *b) {

@@ -32,6 +32,12 @@ bool text_is_utf8(Text text);
 // or part of a character beyond ASCII.
 bool text_is_name_byte(char byte);
 
+// Checks what holds for every name, which is already known to be UTF-8: it is not empty, is within
+// the limit, and has no control characters. `what` is for the message, as in "a world's name".
+bool name_check(const char *what, Text name, Error *err);
+
+uint32_t text_hash(Text text);
+
 // For a GHashTable whose keys are `const Text *`.
 unsigned text_key_hash(const void *key);
 int text_key_equal(const void *a, const void *b);

@@ -1,0 +1,30 @@
+// Every limit on what a client may ask for. `hello` reports them and docs/limits.md explains them.
+#ifndef ECSD_BASE_LIMITS_H
+#define ECSD_BASE_LIMITS_H
+
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+#define GIB ((size_t)1 << 30)
+
+#define LIMIT_FRAME_BYTES GIB
+#define LIMIT_FRAME_VALUES ((size_t)1 << 26)
+#define LIMIT_GUEST_FRAME_BYTES (4 * KIB) // before `hello`
+#define LIMIT_GUEST_FRAME_VALUES 64
+#define LIMIT_GUEST_MS 10000
+#define LIMIT_CONNECTIONS 10000
+
+// A reply wraps an object in up to eight containers, and msgpack-c reads 32.
+#define LIMIT_OBJECT_DEPTH 24
+#define LIMIT_NAME_BYTES 255
+#define LIMIT_VALUE_BYTES (16 * MIB) // one field of one entity
+#define LIMIT_META_BYTES (16 * KIB)
+#define LIMIT_FIELDS 1024 // in a component
+#define LIMIT_RESULT_FIELDS 4096
+#define LIMIT_MATCH_TERMS 1024
+#define LIMIT_COMPONENTS 65536
+#define LIMIT_TABLES 262144
+#define LIMIT_ENTITIES ((uint32_t)1 << 30)
+#define LIMIT_WORLDS 100000
+#define LIMIT_STEPS 1000000000
+
+#endif

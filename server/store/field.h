@@ -1,0 +1,68 @@
+// A Field is one named, typed value of a component. In memory a value is `bytes` long: its elements
+// in C order, or one `Cell *` for `str` and `object`.
+#ifndef ECSD_STORE_FIELD_H
+#define ECSD_STORE_FIELD_H
+
+#include "server/base/cell.h"
+#include "server/base/shape.h"
+
+typedef uint32_t ComponentId;
+
+typedef struct Field {
+    Text name;       // the end of `full_name`
+    Cell *full_name; // "Component.field"
+    ComponentId component;
+    uint32_t index; // among its component's fields
+    EcsdDtype dtype;
+    Shape shape;
+    uint32_t bytes;
+    bool holds_cells;
+    Block *default_value; // NULL if the field is required
+    Cell *meta;           // a MessagePack map, or NULL
+} Field;
+
+// The arguments for "%.*s".
+#define FIELD_ARGS(field) TEXT_ARGS(cell_text((field)->full_name))
+
+// Describes the column of ids that every chunk starts with.
+extern const Field ID_FIELD;
+
+// Values for one field of some entities, in their memory form but perhaps unaligned. Borrowed.
+typedef struct FieldValues {
+    const Field *field;
+    const void *data;
+    bool each; // one value for each entity, and not one for all
+} FieldValues;
+
+typedef struct Values {
+    FieldValues *items;
+    size_t count;
+} Values;
+
+static inline BlockContents *field_contents(const Field *field) {
+    return field->holds_cells ? cells_hold : NULL;
+}
+
+// Copies one value of plain bytes. Rows are mostly a few bytes wide, and for those two overlapping
+// moves cost a fraction of a call to memcpy.
+static inline void copy_value_bytes(char *to, const char *from, size_t bytes) {
+    if (bytes >= 8 && bytes <= 16) {
+        memcpy(to, from, 8);
+        memcpy(to + bytes - 8, from + bytes - 8, 8);
+    } else if (bytes == 4) {
+        memcpy(to, from, 4);
+    } else if (bytes == 1) {
+        *to = *from;
+    } else {
+        memcpy(to, from, bytes);
+    }
+}
+
+// These overwrite `count` values, retaining new cells and releasing the ones that were there.
+void field_copy(const Field *field, void *to, const void *from, size_t count);
+void field_fill(const Field *field, void *to, const void *value, size_t count);
+
+// Writes the `count` values that start at entity number `first`.
+void field_values_write(const FieldValues *values, void *to, size_t first, size_t count);
+
+#endif

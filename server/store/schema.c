@@ -1,0 +1,171 @@
+#include "server/store/schema.h"
+
+#include "server/base/limits.h"
+
+// Takes over the caller's hold on the block.
+static void add_component(Pool *pool, Schema *schema, Block *block) {
+    const Component *component = block_data(block);
+    *PAGED_WRITE(Block *, pool, &schema->components, schema->count++, blocks_hold) = block;
+    hash_index_insert(pool, &schema->by_name, text_hash(cell_text(component->name)), component->id);
+}
+
+void schema_init(Pool *pool, Schema *schema) {
+    *schema = (Schema){0};
+    add_component(pool, schema, component_new(pool, TEXT("Disabled"), COMPONENT_DISABLED, 0));
+    add_component(pool, schema, component_new(pool, TEXT("Prefab"), COMPONENT_PREFAB, 0));
+}
+
+void schema_hold(const Schema *schema, Hold hold) {
+    paged_hold(&schema->components, hold);
+    paged_hold(&schema->by_name.buckets, hold);
+}
+
+static bool register_one(Schema *schema, Arena *arena, const Message *definition, Error *err) {
+    Block *block = NULL;
+    if (!component_decode(arena, definition, schema->count, &block, err)) {
+        return false;
+    }
+    const Component *given = block_data(block);
+    const Component *known = schema_find(schema, cell_text(given->name));
+    if (known != NULL) {
+        return component_check_same(known, given, err);
+    }
+    if (schema->count == LIMIT_COMPONENTS) {
+        return FAIL(err, ECSD_LIMIT, "a world has at most %d components", LIMIT_COMPONENTS);
+    }
+    if (!pool_admit(arena->pool, DEMAND_GROWTH, block->bytes, err)) {
+        return false;
+    }
+    add_component(arena->pool, schema, block_retain(block));
+    return true;
+}
+
+bool schema_register(Schema *schema, Arena *arena, List definitions, Error *err) {
+    Schema before = *schema;
+    schema_hold(&before, RETAIN);
+    for (size_t i = 0; i < definitions.count; i++) {
+        if (!register_one(schema, arena, &definitions.items[i], err)) {
+            schema_hold(schema, RELEASE);
+            *schema = before;
+            return false;
+        }
+    }
+    schema_hold(&before, RELEASE);
+    return true;
+}
+
+const Component *schema_find(const Schema *schema, Text name) {
+    HashSearch search = {.hash = text_hash(name)};
+    while (hash_index_next(&schema->by_name, &search)) {
+        const Component *component = schema_get(schema, search.found);
+        if (text_equal(cell_text(component->name), name)) {
+            return component;
+        }
+    }
+    return NULL;
+}
+
+bool schema_resolve(const Schema *schema, Text name, const Component **component, Error *err) {
+    *component = schema_find(schema, name);
+    if (*component != NULL) {
+        return true;
+    }
+    error_set(err, ECSD_UNKNOWN_COMPONENT, "unknown component '%.*s'", TEXT_ARGS(name));
+    Suggestion suggestion = {.typed = name};
+    for (ComponentId id = 0; id < schema->count; id++) {
+        suggestion_offer(&suggestion, cell_text(schema_get(schema, id)->name));
+    }
+    suggestion_append(&suggestion, err);
+    return false;
+}
+
+// A list with no ids stands for the first `count` components.
+static const Field *find_in_list(const Schema *schema, ComponentList list, size_t index,
+                                 Text name) {
+    ComponentId id = list.ids != NULL ? list.ids[index] : (ComponentId)index;
+    return component_find_field(schema_get(schema, id), name);
+}
+
+// Leaves *field NULL if no component in the list has the name.
+static bool resolve_in_list(const Schema *schema, ComponentList list, Text name,
+                            const Field **field, Error *err) {
+    bool unique = true;
+    for (size_t i = 0; i < list.count; i++) {
+        const Field *found = find_in_list(schema, list, i, name);
+        if (*field == NULL) {
+            *field = found;
+        } else if (found != NULL && found != *field) {
+            if (unique) {
+                error_set(err, ECSD_UNKNOWN_FIELD, "field '%.*s' is ambiguous; write %.*s",
+                          TEXT_ARGS(name), FIELD_ARGS(*field));
+            }
+            error_append(err, " or %.*s", FIELD_ARGS(found));
+            unique = false;
+        }
+    }
+    return unique;
+}
+
+static void suggest_fields(const Component *component, Suggestion *suggestion) {
+    for (uint32_t i = 0; i < component->field_count; i++) {
+        suggestion_offer(suggestion, component->fields[i].name);
+    }
+}
+
+void schema_suggest_fields(const Schema *schema, Suggestion *suggestion) {
+    for (ComponentId id = 0; id < schema->count; id++) {
+        suggest_fields(schema_get(schema, id), suggestion);
+    }
+}
+
+static bool resolve_full_name(const Schema *schema, Text prefix, Text name, const Field **field,
+                              Error *err) {
+    const Component *component = NULL;
+    if (!schema_resolve(schema, prefix, &component, err)) {
+        return false;
+    }
+    *field = component_find_field(component, name);
+    if (*field != NULL) {
+        return true;
+    }
+    error_set(err, ECSD_UNKNOWN_FIELD, "component '%.*s' has no field '%.*s'",
+              COMPONENT_ARGS(component), TEXT_ARGS(name));
+    Suggestion suggestion = {.typed = name};
+    suggest_fields(component, &suggestion);
+    suggestion_append(&suggestion, err);
+    return false;
+}
+
+bool schema_resolve_field(const Schema *schema, const FieldScope *scope, Text name,
+                          const Field **field, Error *err) {
+    const char *dot = memchr(name.data, '.', name.size);
+    if (dot != NULL) {
+        size_t prefix_size = (size_t)(dot - name.data);
+        return resolve_full_name(schema, (Text){name.data, prefix_size},
+                                 (Text){dot + 1, name.size - prefix_size - 1}, field, err);
+    }
+    const ComponentList lists[] = {scope->named, scope->own, {NULL, schema->count}};
+    *field = NULL;
+    for (size_t i = 0; i < 3 && *field == NULL; i++) {
+        if (!resolve_in_list(schema, lists[i], name, field, err)) {
+            return false;
+        }
+    }
+    if (*field != NULL) {
+        return true;
+    }
+    error_set(err, ECSD_UNKNOWN_FIELD, "unknown field '%.*s'", TEXT_ARGS(name));
+    Suggestion suggestion = {.typed = name};
+    schema_suggest_fields(schema, &suggestion);
+    suggestion_append(&suggestion, err);
+    return false;
+}
+
+bool schema_has_field(const Schema *schema, Text name) {
+    for (ComponentId id = 0; id < schema->count; id++) {
+        if (component_find_field(schema_get(schema, id), name) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,56 @@
+// A Schema is a world's components, by id and by name.
+#ifndef ECSD_STORE_SCHEMA_H
+#define ECSD_STORE_SCHEMA_H
+
+#include "server/base/hash_index.h"
+#include "server/store/component.h"
+
+// Every world starts with these.
+enum {
+    COMPONENT_DISABLED,
+    COMPONENT_PREFAB,
+    BUILT_IN_COMPONENTS,
+};
+
+typedef struct Schema {
+    Paged components; // of Block *, each a Component
+    HashIndex by_name;
+    uint32_t count;
+} Schema;
+
+typedef struct ComponentList {
+    const ComponentId *ids;
+    size_t count;
+} ComponentList;
+
+void schema_init(Pool *pool, Schema *schema);
+void schema_hold(const Schema *schema, Hold hold);
+
+// Adds all the definitions or none. One that is already there, and is the same, is passed over.
+bool schema_register(Schema *schema, Arena *arena, List definitions, Error *err);
+
+static inline const Component *schema_get(const Schema *schema, ComponentId id) {
+    return block_data(*PAGED_READ(Block *, &schema->components, id));
+}
+
+const Component *schema_find(const Schema *schema, Text name);
+bool schema_resolve(const Schema *schema, Text name, const Component **component, Error *err);
+
+// The components among which a bare field name is looked for, before the whole world's.
+typedef struct FieldScope {
+    ComponentList named; // by the command; an id may repeat
+    ComponentList own;   // the single entity's
+} FieldScope;
+
+// Resolves `Component.field` or a bare `field`. A bare name belongs to the first of the scope's
+// lists, then the world, in which it occurs; if it occurs twice there, it is `unknown_field`.
+bool schema_resolve_field(const Schema *schema, const FieldScope *scope, Text name,
+                          const Field **field, Error *err);
+
+// Whether any component has a field of this bare name.
+bool schema_has_field(const Schema *schema, Text name);
+
+// Offers every bare field name.
+void schema_suggest_fields(const Schema *schema, Suggestion *suggestion);
+
+#endif

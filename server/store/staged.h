@@ -1,0 +1,54 @@
+// The command buffer: the structural commands that wait for the next tick. Each was checked when it
+// arrived, lists only the entities to which it applies, and owns copies of its values.
+#ifndef ECSD_STORE_STAGED_H
+#define ECSD_STORE_STAGED_H
+
+#include "server/store/table.h"
+
+typedef enum Operation {
+    OPERATION_SPAWN,
+    OPERATION_DESPAWN,
+    OPERATION_CLEAR,
+    OPERATION_ADD,
+    OPERATION_REMOVE,
+} Operation;
+
+typedef struct StagedValues {
+    Block *data;
+    bool each;
+} StagedValues;
+
+typedef struct StagedCommand {
+    Operation operation;
+    ComponentId component; // that is added or removed
+    TableId table;         // in which a spawn's rows are
+    bool has_repeats;      // an entity is listed more than once
+    size_t count;
+    Entity only_id; // if `count` is 1
+    Block *ids;     // otherwise
+    Block *values;  // of StagedValues: one for each field of an added component
+} StagedCommand;
+
+void staged_hold(const Staged *staged, Hold hold);
+
+// Forgets all commands and fates.
+void staged_clear(Staged *staged);
+
+static inline const StagedCommand *staged_command(const World *world, size_t index) {
+    return PAGED_READ(StagedCommand, &world->staged.commands, index);
+}
+
+static inline const Entity *staged_ids(const StagedCommand *command) {
+    return command->ids != NULL ? block_data(command->ids) : &command->only_id;
+}
+
+// Adds a command for `count` entities, at least one. The caller fills in *ids and the rest.
+StagedCommand *staged_push(World *world, Operation operation, size_t count, Entity **ids);
+
+// Gives an add its block of StagedValues, zeroed.
+StagedValues *staged_add_values(World *world, StagedCommand *command, size_t field_count);
+
+// Counts against the budget, until the next tick, memory that the tick will allocate.
+void staged_reserve(World *world, size_t bytes);
+
+#endif
