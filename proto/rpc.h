@@ -32,6 +32,26 @@ static inline void rpc_begin_request(msgpack_packer *packer, uint32_t msgid, con
     msgpack_pack_array(packer, 1);
 }
 
+// Reads the msgid from the first bytes of a request that is not, or cannot be, unpacked.
+static inline bool rpc_peek_request(const char *start, size_t bytes, uint64_t *msgid) {
+    enum {
+        ARRAY_OF_FOUR = 0x94,
+        HIGHEST_FIXINT = 0x7f,
+        UINT8 = 0xcc,
+        UINT64 = 0xcf
+    };
+    const uint8_t *data = (const uint8_t *)start;
+    if (bytes < 3 || data[0] != ARRAY_OF_FOUR || data[1] != RPC_REQUEST) {
+        return false;
+    }
+    size_t width = data[2] >= UINT8 && data[2] <= UINT64 ? 1U << (data[2] - UINT8) : 0;
+    *msgid = width == 0 ? data[2] : 0;
+    for (size_t i = 0; i < width && 3 + i < bytes; i++) {
+        *msgid = *msgid << 8 | data[3 + i];
+    }
+    return width == 0 ? data[2] <= HIGHEST_FIXINT : bytes >= 3 + width;
+}
+
 // Then: the error or nil, and the result or nil.
 static inline void rpc_begin_response(msgpack_packer *packer, uint64_t msgid) {
     msgpack_pack_array(packer, 4);

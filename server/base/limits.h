@@ -19,11 +19,12 @@
 #define LIMIT_VALUE_BYTES (16 * MIB) // one field of one entity
 #define LIMIT_META_BYTES (16 * KIB)
 #define LIMIT_FIELDS 1024 // in a component
-#define LIMIT_RESULT_FIELDS 4096
+#define LIMIT_COMMAND_FIELDS 4096
 #define LIMIT_MATCH_TERMS 1024
 #define LIMIT_COMPONENTS 65536
 #define LIMIT_TABLES 262144
 #define LIMIT_ENTITIES ((uint32_t)1 << 30)
+#define LIMIT_SPAWN_COUNT (LIMIT_FRAME_BYTES / 8) // so that the ids fit in one frame
 #define LIMIT_WORLDS 100000
 #define LIMIT_STEPS 1000000000
 

@@ -3,10 +3,7 @@
 #include "server/store/entity_index.h"
 
 Block *archetype_new(Pool *pool, const Schema *schema, ComponentList components) {
-    size_t column_count = 1;
-    for (size_t i = 0; i < components.count; i++) {
-        column_count += schema_get(schema, components.ids[i])->field_count;
-    }
+    size_t column_count = 1 + schema_count_fields(schema, components);
     Block *block = block_new(pool,
                              sizeof(Archetype) + column_count * sizeof(Field *) +
                                  components.count * (sizeof(ComponentId) + sizeof(uint32_t)),

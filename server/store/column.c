@@ -106,8 +106,13 @@ void column_scatter(const Column *column, Span span, const FieldValues *values, 
     }
 }
 
+bool column_write_is_watched(const World *world, const Field *field) {
+    (void)field;
+    return world->sink != NULL;
+}
+
 void column_declare_write(World *world, const Field *field, Span span, const uint8_t *written) {
-    if (world->sink == NULL) {
+    if (!column_write_is_watched(world, field)) {
         return;
     }
     RowRef rows[CHUNK_ROWS];

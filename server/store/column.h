@@ -45,6 +45,9 @@ void column_gather(const Column *column, Span span, void *to);
 // value wins.
 void column_scatter(const Column *column, Span span, const FieldValues *values, size_t first);
 
+// Whether anything depends on column_declare_write. If not, a writer need not work out its rows.
+bool column_write_is_watched(const World *world, const Field *field);
+
 // Whoever changed existing values, by column_scatter or in place, then says which. `written` has a
 // byte for each row, or is NULL for all of them.
 void column_declare_write(World *world, const Field *field, Span span, const uint8_t *written);

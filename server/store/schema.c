@@ -79,6 +79,21 @@ bool schema_resolve(const Schema *schema, Text name, const Component **component
     return false;
 }
 
+size_t schema_count_fields(const Schema *schema, ComponentList components) {
+    size_t count = 0;
+    for (size_t i = 0; i < components.count; i++) {
+        count += schema_get(schema, components.ids[i])->field_count;
+    }
+    return count;
+}
+
+void schema_pack_names(msgpack_packer *packer, const Schema *schema, ComponentList components) {
+    msgpack_pack_array(packer, components.count);
+    for (size_t i = 0; i < components.count; i++) {
+        pack_text(packer, cell_text(schema_get(schema, components.ids[i])->name));
+    }
+}
+
 // A list with no ids stands for the first `count` components.
 static const Field *find_in_list(const Schema *schema, ComponentList list, size_t index,
                                  Text name) {

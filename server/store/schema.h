@@ -36,6 +36,9 @@ static inline const Component *schema_get(const Schema *schema, ComponentId id) 
 const Component *schema_find(const Schema *schema, Text name);
 bool schema_resolve(const Schema *schema, Text name, const Component **component, Error *err);
 
+size_t schema_count_fields(const Schema *schema, ComponentList components);
+void schema_pack_names(msgpack_packer *packer, const Schema *schema, ComponentList components);
+
 // The components among which a bare field name is looked for, before the whole world's.
 typedef struct FieldScope {
     ComponentList named; // by the command; an id may repeat

@@ -20,11 +20,7 @@ static bool place_value(const Schema *schema, ComponentList components, const Fi
 
 bool stage_complete_values(const Schema *schema, Arena *arena, ComponentList components,
                            Values given, Values *complete, Error *err) {
-    size_t count = 0;
-    for (size_t i = 0; i < components.count; i++) {
-        count += schema_get(schema, components.ids[i])->field_count;
-    }
-    *complete = (Values){ARENA_NEW(arena, FieldValues, count), 0};
+    *complete = (Values){ARENA_NEW(arena, FieldValues, schema_count_fields(schema, components)), 0};
     for (size_t i = 0; i < components.count; i++) {
         const Component *component = schema_get(schema, components.ids[i]);
         for (const Field *field = component->fields;

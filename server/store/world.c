@@ -23,6 +23,12 @@ World world_retain(const World *world) {
     return copy;
 }
 
+void world_replace(World *world, World state) {
+    state.sink = world->sink;
+    world_release(world);
+    *world = state;
+}
+
 static void hold_world_in_block(void *data, size_t bytes, Hold hold) {
     (void)bytes;
     world_hold(data, hold);

@@ -58,6 +58,9 @@ static inline void world_release(World *world) {
     world_hold(world, RELEASE);
 }
 
+// Releases a world's state and takes over another in its place. The sink stays.
+void world_replace(World *world, World state);
+
 // world_retain for a copy that lives until the arena is reset.
 World *world_retain_in(Arena *arena, const World *world);
 

@@ -1,0 +1,54 @@
+// Several commands as one. The world is retained first, so undoing them is putting it back.
+#include "server/command/commands.h"
+
+typedef struct BatchArgs {
+    Text world;
+    List calls;
+} BatchArgs;
+
+static bool run_one(const Call *batch, const Message *entry, Error *err) {
+    List parts;
+    Map params = {0};
+    if (!message_list(entry, &parts) || parts.count < 1 || parts.count > 2 ||
+        (parts.count == 2 && !message_map(&parts.items[1], &params))) {
+        return FAIL(err, ECSD_BAD_REQUEST, "a call is [method, {parameters}], got %s",
+                    message_summary(entry).text);
+    }
+    Call call = *batch;
+    call.is_in_batch = true;
+    call.has_result = false;
+    ArenaMark mark = arena_mark(call.arena);
+    if (!call_dispatch(&call, parts.items, params, err)) {
+        return false;
+    }
+    if (!call.has_result) {
+        msgpack_pack_nil(call_result(&call));
+    }
+    arena_rewind(call.arena, mark);
+    return call_admit_reply(&call, 0, err);
+}
+
+static bool batch(Call *call, void *arguments, Error *err) {
+    const BatchArgs *args = arguments;
+    World before = world_retain(call->world);
+    msgpack_pack_array(call_result(call), args->calls.count);
+    for (size_t i = 0; i < args->calls.count; i++) {
+        if (!run_one(call, &args->calls.items[i], err)) {
+            error_prepend(err, "calls[%zu]: ", i);
+            world_replace(call->world, before);
+            return false;
+        }
+    }
+    world_release(&before);
+    return true;
+}
+
+const Command COMMAND_BATCH = {
+    .name = COMMAND_NAME("batch"),
+    .summary = "Run commands with nothing in between. All of them land, or none.",
+    .flags = COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_GROWS,
+    .params = PARAMS(WORLD_PARAM, PARAM(BatchArgs, calls, PARAM_LIST, REQUIRED,
+                                        "A list of [method, {parameters}], all in this world.")),
+    .args_bytes = sizeof(BatchArgs),
+    .run = batch,
+};

@@ -1,0 +1,84 @@
+// A Command is data beside a handler, and a Call is one run of it. A handler sees no transport: it
+// checks, then changes, then packs its result. If it fails, whatever it packed is taken back.
+#ifndef ECSD_COMMAND_CALL_H
+#define ECSD_COMMAND_CALL_H
+
+#include "server/base/outbox.h"
+#include "server/base/params.h"
+#include "server/command/host.h"
+
+typedef struct Call Call;
+
+// `args` is the struct that the command's parameters fill in, or a continuation's state.
+typedef bool Handler(Call *call, void *args, Error *err);
+
+typedef enum CommandFlags {
+    COMMAND_IN_WORLD = 1 << 0, // its arguments start with `Text world`, which is resolved for it
+    COMMAND_WRITES = 1 << 1,
+    COMMAND_GROWS = 1 << 2, // may be refused when memory is short
+    COMMAND_ADMIN = 1 << 3, // makes or deletes worlds
+    COMMAND_BATCHABLE = 1 << 4,
+    COMMAND_FOR_GUESTS = 1 << 5, // needs no token
+} CommandFlags;
+
+typedef struct Command {
+    Text name;
+    const char *summary;
+    unsigned flags;
+    Params params;
+    size_t args_bytes;
+    Handler *run;
+} Command;
+
+#define COMMAND_NAME(name)                                                                         \
+    { name, sizeof(name) - 1 }
+#define WORLD_PARAM                                                                                \
+    PARAM_AT("world", 0, PARAM_TEXT, OPTIONAL, "The world's name. Default: \"default\".")
+
+// The arguments of a command that takes only a world.
+typedef struct WorldArgs {
+    Text world;
+} WorldArgs;
+
+struct Call {
+    Host *host;
+    Session *session;
+    Outbox *outbox;
+    Arena *arena;        // is reset when the call ends
+    HostedWorld *hosted; // with `world`, for a command that is COMMAND_IN_WORLD
+    World *world;
+    uint64_t msgid;
+    bool is_in_batch;
+    bool has_result;
+    Handler *continuation;
+    void *state;
+};
+
+// Finds the method, checks its parameters and runs it.
+bool call_dispatch(Call *call, const Message *method, Map params, Error *err);
+
+// Starts the response, and returns where to pack its one value. A handler that never calls this
+// returns nil. Notifications that belong to the call go before it.
+msgpack_packer *call_result(Call *call);
+
+// Returns `{count}`.
+void call_return_count(Call *call, size_t count);
+
+// A reply that is not paced by the client asks for its memory as it grows.
+bool call_admit_reply(const Call *call, size_t more_bytes, Error *err);
+
+// Whether the client has enough to read for now. A long reply then goes on in a continuation.
+bool call_should_yield(const Call *call);
+
+// Suspends the call when its handler returns. `continuation` runs on a later turn of the loop, once
+// the client has read enough, and may suspend again; the connection's later requests wait.
+//
+// The arena lives on and `state` must be in it, but the request and its arguments are gone. Other
+// commands run meanwhile, so the world may change or be dropped. A continuation may fail only while
+// no result has been started. Not for a call in a batch.
+void call_continue(Call *call, Handler *continuation, void *state);
+
+// For a continuation that uses the world: fails with `unknown_world` if it was dropped.
+bool call_check_world(const Call *call, Error *err);
+
+#endif

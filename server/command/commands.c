@@ -1,0 +1,42 @@
+#include "server/command/commands.h"
+
+extern const Command COMMAND_HELLO, COMMAND_PING, COMMAND_DESCRIBE, COMMAND_STATS;
+extern const Command COMMAND_CREATE_WORLD, COMMAND_DESCRIBE_WORLD, COMMAND_LIST_WORLDS,
+    COMMAND_DROP_WORLD, COMMAND_REGISTER;
+extern const Command COMMAND_SPAWN, COMMAND_DESPAWN, COMMAND_CLEAR, COMMAND_ADD_COMPONENT,
+    COMMAND_REMOVE_COMPONENT;
+extern const Command COMMAND_SET_DATA, COMMAND_GET_DATA;
+extern const Command COMMAND_QUERY, COMMAND_COUNT;
+extern const Command COMMAND_UPDATE;
+extern const Command COMMAND_BATCH;
+
+const Command *const COMMANDS[] = {
+    // daemon.c
+    &COMMAND_HELLO,
+    &COMMAND_PING,
+    &COMMAND_DESCRIBE,
+    &COMMAND_STATS,
+    // worlds.c
+    &COMMAND_CREATE_WORLD,
+    &COMMAND_DESCRIBE_WORLD,
+    &COMMAND_LIST_WORLDS,
+    &COMMAND_DROP_WORLD,
+    &COMMAND_REGISTER,
+    // entities.c
+    &COMMAND_SPAWN,
+    &COMMAND_DESPAWN,
+    &COMMAND_CLEAR,
+    &COMMAND_ADD_COMPONENT,
+    &COMMAND_REMOVE_COMPONENT,
+    // data.c
+    &COMMAND_SET_DATA,
+    &COMMAND_GET_DATA,
+    // query.c
+    &COMMAND_QUERY,
+    &COMMAND_COUNT,
+    // update.c
+    &COMMAND_UPDATE,
+    // batch.c
+    &COMMAND_BATCH,
+    NULL,
+};

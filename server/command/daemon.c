@@ -1,0 +1,190 @@
+// Commands about the daemon itself.
+#include "proto/frame.h"
+#include "server/base/limits.h"
+#include "server/command/commands.h"
+#include "server/command/session.h"
+
+typedef struct Figure {
+    const char *name;
+    uint64_t value;
+} Figure;
+
+static void pack_figures(msgpack_packer *packer, const Figure *figures, size_t count) {
+    msgpack_pack_map(packer, count);
+    for (size_t i = 0; i < count; i++) {
+        pack_number_entry(packer, figures[i].name, figures[i].value);
+    }
+}
+
+static void pack_limits(msgpack_packer *packer, const Host *host) {
+    const Figure limits[] = {
+        {"memory_bytes", host->pool.limit_bytes},
+        {"connections", host->options.connection_limit},
+        {"frame_bytes", LIMIT_FRAME_BYTES},
+        {"frame_values", LIMIT_FRAME_VALUES},
+        {"frame_depth", FRAME_MAX_DEPTH},
+        {"object_depth", LIMIT_OBJECT_DEPTH},
+        {"name_bytes", LIMIT_NAME_BYTES},
+        {"value_bytes", LIMIT_VALUE_BYTES},
+        {"meta_bytes", LIMIT_META_BYTES},
+        {"shape_axes", ECSD_MAX_RANK},
+        {"fields", LIMIT_FIELDS},
+        {"command_fields", LIMIT_COMMAND_FIELDS},
+        {"match_terms", LIMIT_MATCH_TERMS},
+        {"components", LIMIT_COMPONENTS},
+        {"tables", LIMIT_TABLES},
+        {"entities", LIMIT_ENTITIES},
+        {"spawn_count", LIMIT_SPAWN_COUNT},
+        {"worlds", LIMIT_WORLDS},
+        {"steps", LIMIT_STEPS},
+    };
+    pack_figures(packer, limits, G_N_ELEMENTS(limits));
+}
+
+// The time that this takes says nothing about how much of the token was right.
+static bool is_token(Text given, Text token) {
+    size_t difference = given.size ^ token.size;
+    for (size_t i = 0; i < token.size; i++) {
+        difference |= (uint8_t)token.data[i] ^ (uint8_t)(i < given.size ? given.data[i] : 0);
+    }
+    return difference == 0 && token.size > 0;
+}
+
+typedef struct HelloArgs {
+    Text token;
+    Text name;
+} HelloArgs;
+
+static bool hello(Call *call, void *arguments, Error *err) {
+    const HelloArgs *args = arguments;
+    Session *session = call->session;
+    if (!session->is_trusted && !is_token(args->token, call->host->options.token)) {
+        return FAIL(err, ECSD_UNAUTHORIZED, "%s; it is in the daemon's token file",
+                    args->token.data == NULL ? "a token is required" : "the token is wrong");
+    }
+    if (args->name.size > 0) {
+        if (!name_check("a client's name", args->name, err)) {
+            return false;
+        }
+        g_free(session->name);
+        session->name = g_strndup(args->name.data, args->name.size);
+    }
+    session->is_trusted = true;
+    msgpack_packer *packer = call_result(call);
+    msgpack_pack_map(packer, 4);
+    pack_text_entry(packer, "server", TEXT("ecsd"));
+    pack_text_entry(packer, "version", TEXT(ECSD_VERSION));
+    pack_number_entry(packer, "protocol", ECSD_PROTOCOL);
+    pack_string(packer, "limits");
+    pack_limits(packer, call->host);
+    return true;
+}
+
+const Command COMMAND_HELLO = {
+    .name = COMMAND_NAME("hello"),
+    .summary = "Authenticate, and learn the daemon's version and limits.",
+    .flags = COMMAND_FOR_GUESTS,
+    .params = PARAMS(
+        PARAM(HelloArgs, token, PARAM_TEXT, OPTIONAL, "The daemon's token. TCP requires it."),
+        PARAM(HelloArgs, name, PARAM_TEXT, OPTIONAL, "A name for this client.")),
+    .args_bytes = sizeof(HelloArgs),
+    .run = hello,
+};
+
+static bool ping(Call *call, void *arguments, Error *err) {
+    (void)arguments;
+    (void)err;
+    pack_string(call_result(call), "pong");
+    return true;
+}
+
+const Command COMMAND_PING = {
+    .name = COMMAND_NAME("ping"),
+    .summary = "Check that the daemon answers.",
+    .flags = COMMAND_BATCHABLE,
+    .run = ping,
+};
+
+static void pack_flags(msgpack_packer *packer, unsigned flags) {
+    static const Figure NAMED_FLAGS[] = {
+        {"writes", COMMAND_WRITES},
+        {"grows", COMMAND_GROWS},
+        {"admin", COMMAND_ADMIN},
+        {"batchable", COMMAND_BATCHABLE},
+    };
+    size_t count = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(NAMED_FLAGS); i++) {
+        count += (flags & NAMED_FLAGS[i].value) != 0;
+    }
+    msgpack_pack_array(packer, count);
+    for (size_t i = 0; i < G_N_ELEMENTS(NAMED_FLAGS); i++) {
+        if (flags & NAMED_FLAGS[i].value) {
+            pack_string(packer, NAMED_FLAGS[i].name);
+        }
+    }
+}
+
+static void pack_command(msgpack_packer *packer, const Command *command) {
+    msgpack_pack_map(packer, 4);
+    pack_text_entry(packer, "name", command->name);
+    pack_text_entry(packer, "summary", text_from(command->summary));
+    pack_string(packer, "flags");
+    pack_flags(packer, command->flags);
+    pack_string(packer, "params");
+    msgpack_pack_array(packer, command->params.count);
+    for (size_t i = 0; i < command->params.count; i++) {
+        const Param *param = &command->params.items[i];
+        msgpack_pack_map(packer, 4);
+        pack_text_entry(packer, "name", param->name);
+        pack_text_entry(packer, "type", text_from(param_type_name(param->type)));
+        pack_bool_entry(packer, "required", param->presence == REQUIRED);
+        pack_text_entry(packer, "help", text_from(param->help));
+    }
+}
+
+static bool describe(Call *call, void *arguments, Error *err) {
+    (void)arguments;
+    (void)err;
+    msgpack_packer *packer = call_result(call);
+    msgpack_pack_map(packer, 1);
+    pack_string(packer, "methods");
+    msgpack_pack_array(packer, g_hash_table_size(call->host->methods));
+    for (const Command *const *command = COMMANDS; *command != NULL; command++) {
+        pack_command(packer, *command);
+    }
+    return true;
+}
+
+const Command COMMAND_DESCRIBE = {
+    .name = COMMAND_NAME("describe"),
+    .summary = "List every method with its parameters.",
+    .run = describe,
+};
+
+static bool stats(Call *call, void *arguments, Error *err) {
+    (void)arguments;
+    (void)err;
+    const Host *host = call->host;
+    const Figure figures[] = {
+        {"uptime_ms", (host->options.clock_ns() - host->started_ns) / 1000000},
+        {"worlds", g_hash_table_size(host->worlds)},
+        {"memory_used_bytes", host->pool.used_bytes},
+        {"memory_limit_bytes", host->pool.limit_bytes},
+        {"commands", host->counters.commands},
+        {"errors", host->counters.errors},
+        {"connections", host->counters.connections},
+        {"connections_total", host->counters.connections_total},
+        {"closed_for_framing", host->counters.closed_for_framing},
+        {"closed_for_memory", host->counters.closed_for_memory},
+        {"received_bytes", host->counters.received_bytes},
+        {"sent_bytes", host->counters.sent_bytes},
+    };
+    pack_figures(call_result(call), figures, G_N_ELEMENTS(figures));
+    return true;
+}
+
+const Command COMMAND_STATS = {
+    .name = COMMAND_NAME("stats"),
+    .summary = "Read the daemon's counters: memory, connections and traffic.",
+    .run = stats,
+};

@@ -1,0 +1,159 @@
+#include "server/command/session.h"
+
+#include "server/base/check.h"
+
+void session_open(Session *session, Host *host, bool is_trusted) {
+    *session = (Session){.host = host, .is_trusted = is_trusted};
+    outbox_init(&session->outbox, &host->pool);
+    host->counters.connections++;
+    host->counters.connections_total++;
+}
+
+// A suspended call takes the host's arena with it, and keeps its world's name alive.
+static void suspend(Session *session, const Call *call) {
+    Host *host = session->host;
+    session->suspended = *call;
+    host->arena = g_new0(Arena, 1);
+    host->arena->pool = &host->pool;
+    if (call->hosted != NULL) {
+        call->hosted->holders++;
+    }
+}
+
+static void end_suspension(Session *session) {
+    Call *call = &session->suspended;
+    arena_destroy(call->arena);
+    g_free(call->arena);
+    if (call->hosted != NULL) {
+        hosted_release(call->hosted);
+    }
+    *call = (Call){0};
+}
+
+void session_abandon_replies(Session *session) {
+    if (session_is_suspended(session)) {
+        end_suspension(session);
+    }
+    outbox_clear(&session->outbox);
+}
+
+void session_close(Session *session) {
+    session_abandon_replies(session);
+    while (session->worlds != NULL) {
+        host_drop_world(session->host, session->worlds->data);
+    }
+    g_free(session->name);
+    session->host->counters.connections--;
+}
+
+static void respond_with_error(Session *session, uint64_t msgid, const Error *err) {
+    msgpack_packer *packer = &session->outbox.packer;
+    rpc_begin_response(packer, msgid);
+    msgpack_pack_array(packer, err->line > 0 ? 3 : 2);
+    pack_string(packer, ecsd_code_name(err->code));
+    pack_string(packer, err->message);
+    if (err->line > 0) {
+        msgpack_pack_map(packer, 2);
+        pack_number_entry(packer, "line", err->line);
+        pack_number_entry(packer, "column", err->column);
+    }
+    msgpack_pack_nil(packer);
+    session->host->counters.errors++;
+}
+
+// Completes the response, unless the call goes on later. `queued_bytes` is what the outbox held
+// before the handler ran.
+static void conclude(Call *call, bool succeeded, size_t queued_bytes, const Error *err) {
+    if (!succeeded) {
+        call->continuation = NULL;
+        outbox_truncate(call->outbox, queued_bytes);
+        respond_with_error(call->session, call->msgid, err);
+    } else if (call->continuation == NULL && !call->has_result) {
+        msgpack_pack_nil(call_result(call));
+    }
+}
+
+static bool decode_params(List request, Map *params, Error *err) {
+    List list;
+    *params = (Map){0};
+    if (request.count != 4 || !message_list(&request.items[3], &list) || list.count > 1 ||
+        (list.count == 1 && !message_map(list.items, params))) {
+        return FAIL(err, ECSD_BAD_REQUEST,
+                    "a request is [0, msgid, method, [{named parameters}]], with [] for no "
+                    "parameters");
+    }
+    return true;
+}
+
+static void run_request(Session *session, List request, uint64_t msgid) {
+    Host *host = session->host;
+    Call call = {host, session, &session->outbox, host->arena, .msgid = msgid};
+    size_t queued_bytes = outbox_bytes(call.outbox);
+    Map params;
+    Error err;
+    bool succeeded = decode_params(request, &params, &err) &&
+                     call_dispatch(&call, &request.items[2], params, &err);
+    conclude(&call, succeeded, queued_bytes, &err);
+    if (call.continuation != NULL) {
+        suspend(session, &call);
+    } else {
+        arena_reset(call.arena);
+    }
+    host->counters.commands++;
+}
+
+static bool run_message(Session *session, const Message *message) {
+    List parts;
+    uint64_t kind = 0;
+    uint64_t msgid = 0;
+    if (!message_list(message, &parts) || parts.count < 2 ||
+        !message_unsigned(parts.items, &kind)) {
+        return false;
+    }
+    if (kind == RPC_REQUEST && message_unsigned(&parts.items[1], &msgid)) {
+        run_request(session, parts, msgid);
+        return true;
+    }
+    return kind == RPC_NOTIFICATION && parts.count == 3;
+}
+
+bool session_receive(Session *session, Text frame, size_t values) {
+    Host *host = session->host;
+    size_t unpacked_bytes = values * sizeof(Message);
+    Error err;
+    if (!pool_admit(&host->pool, DEMAND_SCRATCH, unpacked_bytes, &err)) {
+        return session_refuse(session, frame, &err);
+    }
+    pool_charge(&host->pool, unpacked_bytes);
+    Message message;
+    bool is_rpc = msgpack_unpack(frame.data, frame.size, NULL, &host->zone, &message) ==
+                      MSGPACK_UNPACK_SUCCESS &&
+                  run_message(session, &message);
+    msgpack_zone_clear(&host->zone);
+    pool_refund(&host->pool, unpacked_bytes);
+    return is_rpc;
+}
+
+bool session_refuse(Session *session, Text frame_start, const Error *err) {
+    uint64_t msgid = 0;
+    if (!rpc_peek_request(frame_start.data, frame_start.size, &msgid)) {
+        return false;
+    }
+    respond_with_error(session, msgid, err);
+    return true;
+}
+
+void session_resume(Session *session) {
+    Call *call = &session->suspended;
+    Handler *continuation = call->continuation;
+    size_t queued_bytes = outbox_bytes(call->outbox);
+    bool had_result = call->has_result;
+    call->continuation = NULL;
+    Error err;
+    bool succeeded = continuation(call, call->state, &err);
+    CHECK(succeeded || !had_result);
+    conclude(call, succeeded, queued_bytes, &err);
+    if (call->continuation == NULL) {
+        end_suspension(session);
+    }
+}

@@ -1,0 +1,46 @@
+// A Session is one client's conversation with the host, whatever carries it: frames go in, and
+// replies collect in its outbox, in request order.
+#ifndef ECSD_COMMAND_SESSION_H
+#define ECSD_COMMAND_SESSION_H
+
+#include "server/command/call.h"
+
+struct Session {
+    Host *host;
+    Outbox outbox;
+    bool is_trusted; // it gave the token, or needs none
+    char *name;      // from `hello`, or NULL
+    GSList *worlds;  // of HostedWorld: the ones that go when it does
+    Call suspended;  // while its `continuation` is set
+};
+
+void session_open(Session *session, Host *host, bool is_trusted);
+
+// Forgets the replies that are unsent or unfinished, and so frees what they retain. It changes no
+// world, so it is safe in the middle of another session's command.
+void session_abandon_replies(Session *session);
+
+// Also drops its `connection` worlds.
+void session_close(Session *session);
+
+// Runs one complete frame, in which the scanner counted `values`. The session must not be
+// suspended. Returns false if the frame is no RPC message, after which the connection must close.
+bool session_receive(Session *session, Text frame, size_t values);
+
+// Answers with an error the request that starts with these bytes, without reading the rest.
+// Returns false if they are not the start of a request.
+bool session_refuse(Session *session, Text frame_start, const Error *err);
+
+static inline bool session_is_suspended(const Session *session) {
+    return session->suspended.continuation != NULL;
+}
+
+// Whether session_resume would get anywhere.
+static inline bool session_can_resume(const Session *session) {
+    return session_is_suspended(session) && !call_should_yield(&session->suspended);
+}
+
+// Runs the next part of the suspended call.
+void session_resume(Session *session);
+
+#endif

@@ -1,0 +1,46 @@
+// The Subject of a command is the entities that it is about, as the client chose them: by `entity`,
+// by `entities`, by `match`, or by ids that a match filters.
+#ifndef ECSD_COMMAND_SUBJECT_H
+#define ECSD_COMMAND_SUBJECT_H
+
+#include "server/command/call.h"
+#include "server/query/select.h"
+
+typedef struct SubjectArgs {
+    const Message *entity;
+    const Message *entities;
+    const Message *match;
+} SubjectArgs;
+
+// For arguments that have a member `SubjectArgs subject`.
+#define SUBJECT_PARAMS(Args)                                                                       \
+    PARAM_AT("entity", offsetof(Args, subject.entity), PARAM_ENTITY, OPTIONAL, "One entity."),     \
+        PARAM_AT("entities", offsetof(Args, subject.entities), PARAM_ENTITIES, OPTIONAL,           \
+                 "A list of entities, or a bin of uint64 ids."),                                   \
+        PARAM_AT("match", offsetof(Args, subject.match), PARAM_MATCH, OPTIONAL,                    \
+                 "The entities that match; beside ids, it filters them. {} matches all.")
+
+typedef struct Subject {
+    Selection selection;
+    Match match;               // has no terms if none was given
+    FieldScope scope;          // in which the command's field names resolve
+    size_t id_count;           // how many ids were given, before a match filtered them
+    const uint32_t *id_places; // if it did: for each selected row, its place among those ids
+} Subject;
+
+typedef enum SubjectUse {
+    FOR_DATA,      // a pending entity is an error
+    FOR_STRUCTURE, // it is not
+} SubjectUse;
+
+bool subject_resolve(Call *call, const SubjectArgs *args, SubjectUse use, Subject *subject,
+                     Error *err);
+
+// Reads one id, which need not be alive.
+bool entity_decode(const World *world, const Message *message, Entity *entity, Error *err);
+
+// Reads a list or a bin of ids. *ids may be unaligned.
+bool entities_decode(const World *world, Arena *arena, const Message *message, const void **ids,
+                     size_t *count, Error *err);
+
+#endif

@@ -1,0 +1,67 @@
+// Ticking a world.
+#include "server/base/limits.h"
+#include "server/command/commands.h"
+#include "server/sim/tick.h"
+
+// A long run of steps lets other clients in this often.
+#define TURN_NS 1000000
+
+typedef struct UpdateArgs {
+    Text world;
+    Number dt;
+    Integer steps;
+} UpdateArgs;
+
+typedef struct Steps {
+    uint64_t left;
+    Applied counts;
+} Steps;
+
+static bool run_steps(Call *call, void *state, Error *err) {
+    Steps *steps = state;
+    if (!call_check_world(call, err)) {
+        return false;
+    }
+    uint64_t (*clock_ns)(void) = call->host->options.clock_ns;
+    uint64_t deadline_ns = steps->left > 1 ? clock_ns() + TURN_NS : 0;
+    do {
+        world_tick(call->world, call->arena, &steps->counts);
+    } while (--steps->left > 0 && clock_ns() < deadline_ns);
+    if (steps->left > 0) {
+        call_continue(call, run_steps, steps);
+        return true;
+    }
+    msgpack_packer *packer = call_result(call);
+    msgpack_pack_map(packer, 4);
+    pack_number_entry(packer, "tick", call->world->tick);
+    pack_number_entry(packer, "epoch", call->world->epoch);
+    pack_number_entry(packer, "applied", steps->counts.applied);
+    pack_number_entry(packer, "skipped", steps->counts.skipped);
+    return true;
+}
+
+static bool update(Call *call, void *arguments, Error *err) {
+    const UpdateArgs *args = arguments;
+    Steps *steps = ARENA_NEW(call->arena, Steps, 1);
+    *steps = (Steps){.left = args->steps.given ? args->steps.value : 1};
+    if (steps->left > LIMIT_STEPS) {
+        return FAIL(err, ECSD_LIMIT, "'steps' is at most %d", LIMIT_STEPS);
+    }
+    if (steps->left == 0 || (steps->left > 1 && call->is_in_batch)) {
+        return FAIL(err, ECSD_BAD_REQUEST, "'steps' is at least 1, and in a batch exactly 1");
+    }
+    return run_steps(call, steps, err);
+}
+
+const Command COMMAND_UPDATE = {
+    .name = COMMAND_NAME("update"),
+    .summary = "Tick the world: apply what is staged, in arrival order.",
+    .flags = COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_BATCHABLE,
+    .params = PARAMS(
+        WORLD_PARAM,
+        PARAM(UpdateArgs, dt, PARAM_NUMBER, OPTIONAL, "The seconds in a tick. Default: 1/60."),
+        PARAM(UpdateArgs, steps, PARAM_INTEGER, OPTIONAL,
+              "How many ticks. Other clients are served between them. Default: 1.")),
+    .args_bytes = sizeof(UpdateArgs),
+    .run = update,
+};

@@ -1,0 +1,183 @@
+// Commands that make, describe and delete worlds, and that add to their schemas.
+#include "server/command/commands.h"
+#include "server/store/table.h"
+
+static void pack_components(msgpack_packer *packer, const Schema *schema) {
+    msgpack_pack_array(packer, schema->count - BUILT_IN_COMPONENTS);
+    for (ComponentId id = BUILT_IN_COMPONENTS; id < schema->count; id++) {
+        component_pack(packer, schema_get(schema, id));
+    }
+}
+
+static void pack_tables(msgpack_packer *packer, const World *world) {
+    msgpack_pack_array(packer, world->tables.listed);
+    for (uint32_t i = 0; i < world->tables.listed; i++) {
+        TableId table = table_listed(world, i)->table;
+        msgpack_pack_map(packer, 2);
+        pack_string(packer, "components");
+        schema_pack_names(packer, &world->schema, table_archetype(world, table)->components);
+        pack_number_entry(packer, "count", table_get(world, table)->rows);
+    }
+}
+
+static void pack_world(msgpack_packer *packer, const HostedWorld *hosted, bool in_detail) {
+    const World *world = &hosted->world;
+    msgpack_pack_map(packer, in_detail ? 8 : 6);
+    pack_text_entry(packer, "world", hosted->name);
+    pack_text_entry(packer, "lifetime", text_from(LIFETIME_NAMES[hosted->lifetime]));
+    pack_number_entry(packer, "tick", world->tick);
+    pack_number_entry(packer, "epoch", world->epoch);
+    pack_number_entry(packer, "entities", world->population);
+    pack_number_entry(packer, "staged", world->staged.changes);
+    if (in_detail) {
+        pack_string(packer, "components");
+        pack_components(packer, &world->schema);
+        pack_string(packer, "tables");
+        pack_tables(packer, world);
+    }
+}
+
+typedef struct CreateArgs {
+    Text world;
+    List components;
+    Text lifetime;
+    Truth exist_ok;
+    List id_range;
+} CreateArgs;
+
+static bool decode_id_range(List range, uint64_t *first, uint64_t *last, Error *err) {
+    *first = 1;
+    *last = UINT32_MAX;
+    if (range.items == NULL || (range.count == 2 && message_unsigned(&range.items[0], first) &&
+                                message_unsigned(&range.items[1], last) && *first <= *last &&
+                                *last > 0 && *last <= UINT32_MAX)) {
+        // Slot 0 would make the id that means no entity.
+        *first = MAX(*first, 1);
+        return true;
+    }
+    return FAIL(err, ECSD_BAD_VALUE,
+                "'id_range' must be [first, last], with 1 <= first <= last <= %u", UINT32_MAX);
+}
+
+static bool create_world(Call *call, void *arguments, Error *err) {
+    const CreateArgs *args = arguments;
+    Text name = world_name_or_default(args->world);
+    int lifetime = 0;
+    uint64_t first_slot = 0;
+    uint64_t last_slot = 0;
+    if (!params_choose("lifetime", args->lifetime, LIFETIME_NAMES, &lifetime, err) ||
+        !decode_id_range(args->id_range, &first_slot, &last_slot, err)) {
+        return false;
+    }
+    HostedWorld *hosted = args->exist_ok.value ? host_find_world(call->host, name) : NULL;
+    if (hosted != NULL) {
+        if (!schema_register(&hosted->world.schema, call->arena, args->components, err)) {
+            return false;
+        }
+    } else {
+        if (!host_admit_world(call->host, name, err)) {
+            return false;
+        }
+        World world;
+        world_init(&world, &call->host->pool, (uint32_t)first_slot, (uint32_t)last_slot);
+        if (!schema_register(&world.schema, call->arena, args->components, err)) {
+            world_release(&world);
+            return false;
+        }
+        hosted = host_add_world(call->host, name, world, lifetime, call->session);
+    }
+    pack_world(call_result(call), hosted, true);
+    return true;
+}
+
+const Command COMMAND_CREATE_WORLD = {
+    .name = COMMAND_NAME("create_world"),
+    .summary = "Make an empty world.",
+    .flags = COMMAND_WRITES | COMMAND_GROWS | COMMAND_ADMIN,
+    .params = PARAMS(
+        WORLD_PARAM,
+        PARAM(CreateArgs, components, PARAM_LIST, OPTIONAL, "Component definitions to register."),
+        PARAM(CreateArgs, lifetime, PARAM_TEXT, OPTIONAL,
+              "\"memory\" (the default) lasts until the daemon stops, \"connection\" until this "
+              "client leaves."),
+        PARAM(CreateArgs, exist_ok, PARAM_BOOL, OPTIONAL,
+              "If the world exists, keep it and register the components in it."),
+        PARAM(CreateArgs, id_range, PARAM_LIST, OPTIONAL,
+              "[first, last]: the slots that its ids may use, so that worlds can share an id "
+              "space.")),
+    .args_bytes = sizeof(CreateArgs),
+    .run = create_world,
+};
+
+static bool describe_world(Call *call, void *arguments, Error *err) {
+    (void)arguments;
+    (void)err;
+    pack_world(call_result(call), call->hosted, true);
+    return true;
+}
+
+const Command COMMAND_DESCRIBE_WORLD = {
+    .name = COMMAND_NAME("describe_world"),
+    .summary = "Show a world's counters, components and tables.",
+    .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE,
+    .params = PARAMS(WORLD_PARAM),
+    .args_bytes = sizeof(WorldArgs),
+    .run = describe_world,
+};
+
+static bool list_worlds(Call *call, void *arguments, Error *err) {
+    (void)arguments;
+    (void)err;
+    size_t count = 0;
+    HostedWorld **worlds = host_list_worlds(call->host, call->arena, &count);
+    msgpack_packer *packer = call_result(call);
+    msgpack_pack_array(packer, count);
+    for (size_t i = 0; i < count; i++) {
+        pack_world(packer, worlds[i], false);
+    }
+    return true;
+}
+
+const Command COMMAND_LIST_WORLDS = {
+    .name = COMMAND_NAME("list_worlds"),
+    .summary = "List the worlds, by name.",
+    .run = list_worlds,
+};
+
+static bool drop_world(Call *call, void *arguments, Error *err) {
+    (void)arguments;
+    (void)err;
+    host_drop_world(call->host, call->hosted);
+    return true;
+}
+
+const Command COMMAND_DROP_WORLD = {
+    .name = COMMAND_NAME("drop_world"),
+    .summary = "Delete a world and all that is in it.",
+    .flags = COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_ADMIN,
+    .params = PARAMS(PARAM(WorldArgs, world, PARAM_TEXT, REQUIRED, "The world to delete.")),
+    .args_bytes = sizeof(WorldArgs),
+    .run = drop_world,
+};
+
+typedef struct RegisterArgs {
+    Text world;
+    List components;
+} RegisterArgs;
+
+static bool register_components(Call *call, void *arguments, Error *err) {
+    const RegisterArgs *args = arguments;
+    return schema_register(&call->world->schema, call->arena, args->components, err);
+}
+
+const Command COMMAND_REGISTER = {
+    .name = COMMAND_NAME("register"),
+    .summary = "Define components. Repeating a definition does nothing.",
+    .flags = COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_GROWS | COMMAND_BATCHABLE,
+    .params =
+        PARAMS(WORLD_PARAM,
+               PARAM(RegisterArgs, components, PARAM_LIST, REQUIRED,
+                     "Definitions: {name, fields?: [{name, dtype, shape?, default?, meta?}]}.")),
+    .args_bytes = sizeof(RegisterArgs),
+    .run = register_components,
+};

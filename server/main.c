@@ -1,0 +1,150 @@
+// Options and wiring.
+#include <locale.h>
+#include <stdio.h>
+
+#include "server/base/limits.h"
+#include "server/net/listener.h"
+#include "server/net/machine.h"
+#include "server/net/token.h"
+
+#define EXIT_USAGE 2
+#define LEAST_MEMORY_BYTES (8 * MIB)
+
+typedef struct Options {
+    char *listen;
+    char *unix_path;
+    char *http;
+    char *token_file;
+    char *max_memory;
+    gboolean in_memory;
+    gboolean no_auth;
+    gboolean show_version;
+    size_t memory_limit_bytes;
+} Options;
+
+static void options_free(Options *options) {
+    g_free(options->listen);
+    g_free(options->unix_path);
+    g_free(options->http);
+    g_free(options->token_file);
+    g_free(options->max_memory);
+}
+
+static bool is_off(const char *address) {
+    return g_strcmp0(address, "off") == 0;
+}
+
+static bool parse_size(const char *text, size_t *bytes, Error *err) {
+    char *unit = NULL;
+    double number = g_ascii_strtod(text, &unit);
+    g_autofree char *suffix = g_strstrip(g_ascii_strup(unit, -1));
+    const char *units = "KMGT";
+    const char *found = suffix[0] != '\0' ? strchr(units, suffix[0]) : NULL;
+    const char *rest = suffix + (found != NULL);
+    number *= found != NULL ? (double)(KIB << 10 * (found - units)) : 1;
+    bool is_size = rest[0] == '\0' || strcmp(rest, "B") == 0 || (found && strcmp(rest, "IB") == 0);
+    if (!is_size || !(number >= LEAST_MEMORY_BYTES && number < 0x1p60)) {
+        return FAIL(err, ECSD_BAD_VALUE,
+                    "--max-memory takes a size of 8M or more, such as 512M or 4G; got '%s'", text);
+    }
+    *bytes = (size_t)number;
+    return true;
+}
+
+static bool check_options(Options *options, Error *err) {
+    if (is_off(options->listen) && options->unix_path == NULL) {
+        return FAIL(err, ECSD_BAD_VALUE, "with --listen off, give a socket with --unix");
+    }
+    if (options->http != NULL && !is_off(options->http)) {
+        return FAIL(err, ECSD_BAD_VALUE,
+                    "this version has no HTTP listener; --http takes only 'off'");
+    }
+    if (options->no_auth && options->token_file != NULL) {
+        return FAIL(err, ECSD_BAD_VALUE, "give --token-file or --no-auth, not both");
+    }
+    // The other half is for the system, and for the copies that a tick may be forced to make.
+    options->memory_limit_bytes = machine_memory_bytes() / 2;
+    return options->max_memory == NULL ||
+           parse_size(options->max_memory, &options->memory_limit_bytes, err);
+}
+
+static bool parse_options(int count, char **arguments, Options *options, Error *err) {
+    const GOptionEntry entries[] = {
+        {"listen", 0, 0, G_OPTION_ARG_FILENAME, &options->listen,
+         "Serve TCP here (default " ECSD_DEFAULT_ADDRESS "; port 0 picks one)", "HOST:PORT|off"},
+        {"unix", 0, 0, G_OPTION_ARG_FILENAME, &options->unix_path,
+         "Serve a Unix socket, which needs no token", "PATH"},
+        {"http", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &options->http, NULL, NULL},
+        {"memory", 0, 0, G_OPTION_ARG_NONE, &options->in_memory, "Keep worlds in memory only",
+         NULL},
+        {"token-file", 0, 0, G_OPTION_ARG_FILENAME, &options->token_file,
+         "The token, made if missing (default $XDG_STATE_HOME/ecsd/token)", "PATH"},
+        {"no-auth", 0, 0, G_OPTION_ARG_NONE, &options->no_auth,
+         "Require no token; for loopback addresses only", NULL},
+        {"max-memory", 0, 0, G_OPTION_ARG_FILENAME, &options->max_memory,
+         "The memory budget, such as 512M (default: half of what there is)", "SIZE"},
+        {"version", 0, 0, G_OPTION_ARG_NONE, &options->show_version, "Print the version", NULL},
+        {0},
+    };
+    g_autoptr(GOptionContext) context = g_option_context_new("- an entity-component-system server");
+    g_autoptr(GError) problem = NULL;
+    g_option_context_add_main_entries(context, entries, NULL);
+    if (!g_option_context_parse(context, &count, &arguments, &problem)) {
+        return FAIL(err, ECSD_BAD_VALUE, "%s; see --help", problem->message);
+    }
+    if (count > 1) {
+        return FAIL(err, ECSD_BAD_VALUE, "unexpected argument '%s'; see --help", arguments[1]);
+    }
+    return check_options(options, err);
+}
+
+static bool start_listening(Server *server, const Options *options, Error *err) {
+    const char *address = options->listen != NULL ? options->listen : ECSD_DEFAULT_ADDRESS;
+    return (is_off(address) || listen_on_tcp(server, address, !options->no_auth, err)) &&
+           (options->unix_path == NULL || listen_on_unix(server, options->unix_path, err));
+}
+
+static bool serve(const Options *options, Error *err) {
+    g_autofree char *default_token_file =
+        g_build_filename(g_get_user_state_dir(), "ecsd", "token", NULL);
+    g_autofree char *token = NULL;
+    if (!options->no_auth && !is_off(options->listen) &&
+        !token_ensure(options->token_file ? options->token_file : default_token_file, &token,
+                      err)) {
+        return false;
+    }
+    Server server;
+    server_init(&server, &(HostOptions){
+                             .memory_limit_bytes = options->memory_limit_bytes,
+                             .connection_limit = machine_connection_limit(),
+                             .token = text_from(token != NULL ? token : ""),
+                             .clock_ns = uv_hrtime,
+                         });
+    bool started = start_listening(&server, options, err);
+    if (started) {
+        puts("ready");
+        fflush(stdout);
+        server_run(&server);
+    }
+    server_destroy(&server);
+    return started;
+}
+
+int main(int count, char **arguments) {
+    setlocale(LC_CTYPE, "");
+    Options options = {0};
+    Error err;
+    int status = EXIT_SUCCESS;
+    if (!parse_options(count, arguments, &options, &err)) {
+        status = EXIT_USAGE;
+    } else if (options.show_version) {
+        puts("ecsd " ECSD_VERSION);
+    } else if (!serve(&options, &err)) {
+        status = EXIT_FAILURE;
+    }
+    if (status != EXIT_SUCCESS) {
+        fprintf(stderr, "ecsd: %s\n", err.message);
+    }
+    options_free(&options);
+    return status;
+}

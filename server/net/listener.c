@@ -1,0 +1,136 @@
+#include "server/net/listener.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "proto/address.h"
+#include "server/net/connection.h"
+
+#define BACKLOG 4096
+
+static void accept_trusted(uv_stream_t *listener, int status) {
+    if (status == 0) {
+        connection_accept(listener->loop->data, listener, true);
+    }
+}
+
+static void accept_guest(uv_stream_t *listener, int status) {
+    if (status == 0) {
+        connection_accept(listener->loop->data, listener, false);
+    }
+}
+
+static Stream *add_listener(Server *server) {
+    server->listeners = g_slist_prepend(server->listeners, g_new0(Stream, 1));
+    return server->listeners->data;
+}
+
+static bool refuse(const char *place, const char *reason, Error *err) {
+    return FAIL(err, ECSD_CONNECTION, "cannot listen on %s: %s", place, reason);
+}
+
+static bool resolve_address(Server *server, const char *text, bool needs_token,
+                            struct sockaddr_storage *resolved, Error *err) {
+    Address address;
+    const char *problem = address_parse(text, &address);
+    if (problem != NULL) {
+        return refuse(text, problem, err);
+    }
+    uv_getaddrinfo_t lookup;
+    int status = uv_getaddrinfo(&server->loop, &lookup, NULL, address.host, address.port,
+                                &(struct addrinfo){.ai_socktype = SOCK_STREAM});
+    if (status < 0) {
+        return refuse(text, uv_strerror(status), err);
+    }
+    memcpy(resolved, lookup.addrinfo->ai_addr, lookup.addrinfo->ai_addrlen);
+    uv_freeaddrinfo(lookup.addrinfo);
+    return needs_token || address_is_loopback((struct sockaddr *)resolved) ||
+           refuse(text, "--no-auth is only for a loopback address", err);
+}
+
+static void announce_tcp(const uv_tcp_t *tcp) {
+    struct sockaddr_storage bound = {0};
+    uv_tcp_getsockname(tcp, (struct sockaddr *)&bound, &(int){sizeof bound});
+    char host[INET6_ADDRSTRLEN] = "";
+    uv_ip_name((struct sockaddr *)&bound, host, sizeof host);
+    bool is_v6 = bound.ss_family == AF_INET6;
+    // The port is in the same place in both families.
+    printf("listening tcp://%s%s%s:%u\n", is_v6 ? "[" : "", host, is_v6 ? "]" : "",
+           ntohs(((struct sockaddr_in *)&bound)->sin_port));
+}
+
+bool listen_on_tcp(Server *server, const char *address, bool needs_token, Error *err) {
+    struct sockaddr_storage resolved;
+    if (!resolve_address(server, address, needs_token, &resolved, err)) {
+        return false;
+    }
+    Stream *listener = add_listener(server);
+    uv_tcp_init(&server->loop, &listener->tcp);
+    int status = uv_tcp_bind(&listener->tcp, (struct sockaddr *)&resolved, 0);
+    if (status == 0) {
+        status = uv_listen(&listener->stream, BACKLOG, needs_token ? accept_guest : accept_trusted);
+    }
+    if (status < 0) {
+        return refuse(address, uv_strerror(status), err);
+    }
+    announce_tcp(&listener->tcp);
+    return true;
+}
+
+static void remove_if_abandoned(const struct sockaddr_un *address) {
+    struct stat status;
+    if (lstat(address->sun_path, &status) < 0 || !S_ISSOCK(status.st_mode)) {
+        return;
+    }
+    int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);
+    if (probe >= 0) {
+        if (connect(probe, (const struct sockaddr *)address, sizeof *address) < 0 &&
+            errno == ECONNREFUSED) {
+            unlink(address->sun_path);
+        }
+        close(probe);
+    }
+}
+
+bool listen_on_unix(Server *server, const char *path, Error *err) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    if (path[0] == '\0' ||
+        g_strlcpy(address.sun_path, path, sizeof address.sun_path) >= sizeof address.sun_path) {
+        return refuse(path, "a socket's path has from 1 to 107 bytes", err);
+    }
+    remove_if_abandoned(&address);
+    Stream *listener = add_listener(server);
+    uv_pipe_init(&server->loop, &listener->pipe, false);
+    mode_t old_mask = umask(0177);
+    int status = uv_pipe_bind(&listener->pipe, path);
+    umask(old_mask);
+    if (status == 0) {
+        status = uv_listen(&listener->stream, BACKLOG, accept_trusted);
+    }
+    if (status < 0) {
+        // libuv reports a missing directory as a lack of permission.
+        return refuse(path,
+                      status == UV_EACCES ? "its directory is missing or cannot be written"
+                                          : uv_strerror(status),
+                      err);
+    }
+    char *absolute = g_canonicalize_filename(path, NULL);
+    printf("listening unix://%s\n", absolute);
+    g_free(absolute);
+    return true;
+}
+
+static void free_listener(uv_handle_t *handle) {
+    g_free(handle);
+}
+
+static void close_listener(void *listener) {
+    uv_close(listener, free_listener);
+}
+
+void listeners_close(Server *server) {
+    g_slist_free_full(g_steal_pointer(&server->listeners), close_listener);
+}

@@ -1,0 +1,148 @@
+#include "server/net/server.h"
+
+#include <sched.h>
+#include <signal.h>
+
+#include "server/base/check.h"
+#include "server/net/connection.h"
+#include "server/net/listener.h"
+
+#define POLL_NS 100000
+#define TIDY_MS 200
+
+static void poll_briefly(uv_idle_t *polling) {
+    Server *server = polling->loop->data;
+    if (server->ready.length > 0) {
+        return;
+    }
+    if (!server->may_poll || uv_hrtime() > server->poll_until_ns) {
+        uv_idle_stop(polling);
+    } else {
+        // The client may be waiting for this very CPU.
+        sched_yield();
+    }
+}
+
+void server_wake(Server *server) {
+    uv_idle_start(&server->polling, poll_briefly);
+}
+
+// Runs while there is traffic, and once more after it.
+static void tidy(uv_timer_t *tidying) {
+    Server *server = tidying->loop->data;
+    for (GList *link = server->connections.head; link != NULL; link = link->next) {
+        connection_tidy(link->data);
+    }
+    if (!server->was_active) {
+        pool_trim(&server->host.pool);
+        uv_timer_stop(tidying);
+    }
+    server->was_active = false;
+}
+
+void server_note_activity(Server *server) {
+    server->was_active = true;
+    if (!uv_is_active((uv_handle_t *)&server->tidying) && !server->is_stopping) {
+        uv_timer_start(&server->tidying, tidy, TIDY_MS, TIDY_MS);
+    }
+}
+
+static void take_turn(uv_check_t *turn) {
+    Server *server = turn->loop->data;
+    if (server->ready.length == 0) {
+        return;
+    }
+    // Running one connection can close another, which then leaves the queue.
+    for (GList *link = server->ready.head; link != NULL; link = link->next) {
+        server->running = link->data;
+        connection_run(link->data);
+    }
+    server->running = NULL;
+    for (guint left = server->ready.length; left > 0 && server->ready.head != NULL; left--) {
+        connection_end_turn(server->ready.head->data);
+    }
+    server->poll_until_ns = uv_hrtime() + POLL_NS;
+    server_wake(server);
+    server_note_activity(server);
+}
+
+// Gives up the memory of idle connections first, then the stalled connection that holds the most.
+static bool reclaim(void *context) {
+    Server *server = context;
+    size_t used_bytes = server->host.pool.used_bytes;
+    Connection *worst = NULL;
+    size_t worst_bytes = 0;
+    uv_update_time(&server->loop);
+    for (GList *link = server->connections.head; link != NULL; link = link->next) {
+        if (link->data != server->running) {
+            size_t bytes = connection_give_back(link->data);
+            worst = bytes > worst_bytes ? link->data : worst;
+            worst_bytes = MAX(bytes, worst_bytes);
+        }
+    }
+    if (server->host.pool.used_bytes < used_bytes) {
+        return true;
+    }
+    if (worst != NULL) {
+        server->host.counters.closed_for_memory++;
+        connection_close(worst);
+    }
+    return worst != NULL;
+}
+
+static void stop(Server *server) {
+    server->is_stopping = true;
+    listeners_close(server);
+    for (GList *link = server->connections.head; link != NULL; link = link->next) {
+        connection_finish(link->data);
+    }
+    uv_timer_stop(&server->tidying);
+    uv_unref((uv_handle_t *)&server->turn);
+    for (size_t i = 0; i < G_N_ELEMENTS(server->signals); i++) {
+        uv_unref((uv_handle_t *)&server->signals[i]);
+    }
+}
+
+static void on_signal(uv_signal_t *handle, int number) {
+    (void)number;
+    stop(handle->loop->data);
+}
+
+void server_init(Server *server, const HostOptions *options) {
+    *server = (Server){.may_poll = uv_available_parallelism() > 1};
+    uv_loop_t *loop = &server->loop;
+    CHECK(uv_loop_init(loop) == 0);
+    loop->data = server;
+    host_init(&server->host, options);
+    server->host.pool.reclaim = reclaim;
+    server->host.pool.reclaim_context = server;
+    uv_check_init(loop, &server->turn);
+    uv_check_start(&server->turn, take_turn);
+    uv_idle_init(loop, &server->polling);
+    uv_timer_init(loop, &server->tidying);
+    signal(SIGPIPE, SIG_IGN);
+    for (size_t i = 0; i < G_N_ELEMENTS(server->signals); i++) {
+        uv_signal_init(loop, &server->signals[i]);
+        uv_signal_start(&server->signals[i], on_signal, i == 0 ? SIGTERM : SIGINT);
+    }
+}
+
+void server_run(Server *server) {
+    uv_run(&server->loop, UV_RUN_DEFAULT);
+}
+
+static void close_handle(uv_handle_t *handle, void *unused) {
+    (void)unused;
+    if (!uv_is_closing(handle)) {
+        uv_close(handle, NULL);
+    }
+}
+
+void server_destroy(Server *server) {
+    stop(server);
+    server_run(server);
+    uv_walk(&server->loop, close_handle, NULL);
+    server_run(server);
+    CHECK(uv_loop_close(&server->loop) == 0);
+    host_destroy(&server->host);
+}

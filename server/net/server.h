@@ -1,0 +1,53 @@
+// The Server is the event loop. One thread runs it and owns every world.
+//
+// Each turn: libuv reads what has arrived; every connection that has work runs its complete frames,
+// up to a budget; then each sends its replies in one write. After a request the loop polls for a
+// moment before it sleeps, which more than halves a round trip. An idle daemon uses no CPU.
+#ifndef ECSD_NET_SERVER_H
+#define ECSD_NET_SERVER_H
+
+#include <uv.h>
+
+#include "server/command/host.h"
+
+typedef struct Connection Connection;
+
+typedef union Stream {
+    uv_handle_t handle;
+    uv_stream_t stream;
+    uv_tcp_t tcp;
+    uv_pipe_t pipe;
+} Stream;
+
+typedef struct Server {
+    uv_loop_t loop; // its `data` is the server
+    Host host;
+    GQueue connections;
+    GQueue ready;        // the connections that have work for the next turn
+    Connection *running; // whose command is running, or NULL
+    GSList *listeners;   // of Stream
+    uv_check_t turn;
+    uv_idle_t polling; // while it is active, the loop does not sleep
+    uint64_t poll_until_ns;
+    bool may_poll; // on one CPU, polling would only delay the client
+    uv_timer_t tidying;
+    bool was_active; // since the last tidying
+    uv_signal_t signals[2];
+    bool is_stopping;
+} Server;
+
+void server_init(Server *server, const HostOptions *options);
+
+// Serves until SIGTERM or SIGINT.
+void server_run(Server *server);
+
+// Closes whatever is still open, and frees the worlds.
+void server_destroy(Server *server);
+
+// Makes sure that the loop takes another turn before it sleeps.
+void server_wake(Server *server);
+
+// Schedules the return of unused memory, for when things are quiet again.
+void server_note_activity(Server *server);
+
+#endif
