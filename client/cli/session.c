@@ -1,0 +1,111 @@
+#include "client/cli/session.h"
+
+#include <stdio.h>
+
+#include "client/cli/arguments.h"
+#include "client/cli/display.h"
+#include "client/cli/help.h"
+#include "client/cli/terminal.h"
+
+bool session_open(Session *session, const EcsdOptions *options, EcsdError *err) {
+    session->client = ecsd_connect(options, err);
+    if (!session->client) {
+        return false;
+    }
+    const EcsdValue *description = ecsd_call_json(session->client, "describe", NULL);
+    *err = *ecsd_error(session->client);
+    session->methods = ecsd_get(kept_copy(&session->description, description), "methods");
+    return description != NULL;
+}
+
+void session_close(Session *session) {
+    ecsd_close(session->client);
+    kept_free(&session->description);
+}
+
+static bool complain_of_call(const Session *session) {
+    const EcsdError *err = ecsd_error(session->client);
+    return complain("%s [%s]", err->message, ecsd_code_name(err->code));
+}
+
+bool session_help(Session *session, const char *method) {
+    const EcsdValue *described = help_find(session->methods, method);
+    if (!described) {
+        return complain("there is no method '%s'; `ecsctl help` lists them", method);
+    }
+    help_print_method(described);
+    return true;
+}
+
+static void put_parameters(EcsdRequest *request, const EcsdValue *parameters) {
+    static const EcsdValue NO = {MSGPACK_OBJECT_BOOLEAN, {.boolean = false}};
+    for (size_t i = 0; i < ecsd_size(parameters); i++) {
+        const EcsdValue *name = ecsd_key_at(parameters, i);
+        const EcsdValue *value = ecsd_at(parameters, i);
+        // A result is printed whole, so streaming would change only how it travels.
+        if (ecsd_text_is(name, "stream") && ecsd_bool(value)) {
+            value = &NO;
+        }
+        char key[128];
+        snprintf(key, sizeof key, "%.*s", (int)ecsd_size(name), ecsd_bytes(name));
+        ecsd_put_value(request, key, value);
+    }
+}
+
+// JSON has 64-bit integer fields as strings, and get_data does not say which they are. An empty
+// query of the same fields does.
+static const EcsdValue *fetch_fields(EcsdClient *client, const EcsdValue *world,
+                                     const EcsdValue *entity) {
+    const EcsdValue *data = ecsd_get(entity, "data");
+    EcsdRequest *request = ecsd_request(client, "query");
+    if (world) {
+        ecsd_put_value(request, "world", world);
+    }
+    ecsd_put_value(request, "entity", ecsd_get(entity, "entity"));
+    ecsd_put_uint(request, "limit", 0);
+    ecsd_begin_list(request, "fields");
+    for (size_t i = 0; i < ecsd_size(data); i++) {
+        ecsd_put_value(request, NULL, ecsd_key_at(data, i));
+    }
+    ecsd_end(request);
+    return ecsd_get(ecsd_call(request), "fields");
+}
+
+static void print_json(Session *session, const EcsdValue *parameters, const EcsdValue *result) {
+    Kept entity = {0};
+    const EcsdValue *fields = NULL;
+    if (ecsd_get(result, "entity") && ecsd_get(result, "data")) {
+        result = kept_copy(&entity, result);
+        fields = fetch_fields(session->client, ecsd_get(parameters, "world"), result);
+    }
+    JsonText json = {0};
+    json_write_result(&json, result, fields);
+    json_append(&json, "\n", 1);
+    require_memory(!json.out_of_memory);
+    fwrite(json.buffer.data, 1, json.buffer.size, stdout);
+    free(json.buffer.data);
+    kept_free(&entity);
+}
+
+static bool call(Session *session, const char *method, const EcsdValue *parameters) {
+    EcsdRequest *request = ecsd_request(session->client, method);
+    put_parameters(request, parameters);
+    const EcsdValue *result = ecsd_call(request);
+    if (!result) {
+        return complain_of_call(session);
+    }
+    if (session->json) {
+        print_json(session, parameters, result);
+    } else {
+        display_result(result);
+    }
+    return true;
+}
+
+bool session_call(Session *session, const char *method, char **words, size_t word_count) {
+    Kept parameters = {0};
+    bool ok = arguments_pack(help_find(session->methods, method), words, word_count, &parameters) &&
+              call(session, method, kept_value(&parameters));
+    kept_free(&parameters);
+    return ok;
+}

@@ -1,0 +1,70 @@
+# libecsd, ecsctl, their C tests, and `make install`.
+
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+OBJCOPY ?= objcopy
+
+VERSION := $(shell sed -n 's/.*define ECSD_VERSION "\(.*\)"/\1/p' include/ecsd/types.h)
+SONAME := libecsd.so.$(firstword $(subst ., ,$(VERSION)))
+
+CLIENT_SOURCES := $(call sources,client/c) $(PROTO_SOURCES)
+CLIENT_LIBS = $(call libs,$(MSGPACK) libcjson) -lm
+CLI_SOURCES := $(call sources,client/cli)
+LIBRARY_OBJECTS := $(patsubst %.c,build/library/%.o,$(CLIENT_SOURCES))
+# A request passes through many small functions in several files, so they are optimised together.
+LIBRARY_FLAGS := -fPIC -fno-semantic-interposition -flto
+
+all: build/libecsd.a build/libecsd.so build/ecsctl
+
+build/library/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "cc $< (library)"
+	@$(CC) $(C_DIALECT) $(CPPFLAGS) $(CFLAGS) $(LIBRARY_FLAGS) -MMD -MP -c $< -o $@
+
+-include $(LIBRARY_OBJECTS:.o=.d)
+
+# Both libraries are made from this one object, in which only the names that start with ecsd_ are
+# global, so that no other can clash with a program's own.
+build/library/ecsd.o: $(LIBRARY_OBJECTS)
+	@echo "link $@"
+	@$(CC) $(CFLAGS) $(LIBRARY_FLAGS) -flto-partition=one -flinker-output=nolto-rel -r $^ -o $@
+	@$(OBJCOPY) --wildcard --keep-global-symbol='ecsd_*' $@
+
+build/libecsd.a: build/library/ecsd.o
+	@$(AR) rcs $@ $^
+
+build/libecsd.so: build/library/ecsd.o
+	@echo "link $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),-z,defs,-Bsymbolic-functions \
+		$^ $(CLIENT_LIBS) -o $@
+	@ln -sf libecsd.so build/$(SONAME)
+
+build/ecsctl: $(call release,$(CLI_SOURCES) $(CLIENT_SOURCES))
+	@echo "link $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(CLIENT_LIBS) -o $@
+
+build/checked/ecsctl: $(call checked,$(CLI_SOURCES) $(CLIENT_SOURCES))
+	@echo "link $@"
+	@$(CC) $(SANITIZE) $^ $(CLIENT_LIBS) -o $@
+
+build/checked/client-tests: $(call checked,$(call sources,tests/client) $(CLIENT_SOURCES))
+	@echo "link $@"
+	@$(CC) $(SANITIZE) $^ $(CLIENT_LIBS) $(call libs,criterion) -pthread -o $@
+
+.PHONY: test-client
+run-tests: test-client
+test-e2e: build/checked/ecsctl
+
+test-client: build/checked/client-tests build/checked/ecsd
+	$(TEST_ENV) $< $(ARGS)
+
+install: all
+	install -D -t "$(DESTDIR)$(PREFIX)/bin" build/ecsd build/ecsctl
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include/ecsd" include/ecsd/*.h
+	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" build/libecsd.a
+	install -m 644 build/libecsd.so "$(DESTDIR)$(LIBDIR)/libecsd.so.$(VERSION)"
+	ln -sf libecsd.so.$(VERSION) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libecsd.so"
+	install -D -m 644 client/c/ecsd.pc.in "$(DESTDIR)$(LIBDIR)/pkgconfig/ecsd.pc"
+	sed -i -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@VERSION@|$(VERSION)|' \
+		-e 's|@PRIVATE_LIBS@|$(CLIENT_LIBS)|' "$(DESTDIR)$(LIBDIR)/pkgconfig/ecsd.pc"
