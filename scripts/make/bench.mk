@@ -1,0 +1,33 @@
+# The benchmark: a program for each C file in tests/bench/groups, and the peers to run beside them.
+
+PEERS := build/peers
+BENCH_SUPPORT := $(call release,$(call sources,tests/bench/support))
+BENCH_GROUPS := $(patsubst tests/bench/groups/%.c,build/bench/%,$(call sources,tests/bench/groups))
+
+.PHONY: run-bench build-bench
+
+run-bench: build-bench
+	@PYTHONPYCACHEPREFIX=$(CURDIR)/build/cache/python $(VENV)/bin/python tests/bench/run.py $(ARGS)
+
+build-bench: all $(BENCH_GROUPS) build/bench/entt $(VENV)/ready
+
+$(BENCH_GROUPS): build/bench/%: build/release/tests/bench/groups/%.o $(BENCH_SUPPORT) build/libecsd.a
+	@mkdir -p $(@D)
+	@echo "link $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(CLIENT_LIBS) -pthread -o $@
+
+# Without micromamba there is no EnTT, and the system's Valkey or Redis is used.
+$(PEERS):
+	@if command -v micromamba >/dev/null; then \
+		micromamba create -q -y -p $(CURDIR)/$@ --override-channels -c conda-forge \
+			'entt=3.*' valkey-server || { rm -rf $@; echo "The peers could not be installed."; }; \
+	fi
+	@[ -d $@ ] || scripts/setup.sh redis || true
+
+build/bench/entt: tests/bench/peers/entt.cpp build/release/tests/bench/support/measure.o | $(PEERS)
+	@mkdir -p $(@D)
+	@if [ -d $(PEERS)/include/entt ]; then \
+		echo "c++ $<"; \
+		$(CXX) -std=c++20 -O3 -march=native -DNDEBUG -Wall -Wextra -I. -isystem $(PEERS)/include \
+			$^ -o $@; \
+	fi
