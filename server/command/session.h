@@ -12,7 +12,17 @@ struct Session {
     char *name;      // from `hello`, or NULL
     GSList *worlds;  // of HostedWorld: the ones that go when it does
     Call suspended;  // while its `continuation` is set
+    // Asks whatever carries the session to give it a turn. May be NULL.
+    void (*wake)(void *context);
+    void *wake_context;
 };
+
+// For when something other than a request gives the session work to do or bytes to send.
+static inline void session_wake(const Session *session) {
+    if (session->wake != NULL) {
+        session->wake(session->wake_context);
+    }
+}
 
 void session_open(Session *session, Host *host, bool is_trusted);
 

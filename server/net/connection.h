@@ -1,4 +1,4 @@
-// A Connection is one client on TCP or a Unix socket: it moves bytes between the socket and a
+// A Connection is one client: it moves bytes between a transport (transport.h) and a
 // session. Whatever it does wrong costs only itself: unread replies stop its requests, and its
 // buffers count against the memory budget.
 #ifndef ECSD_NET_CONNECTION_H
@@ -8,9 +8,6 @@
 
 // This many connections beyond the limit are kept long enough to be told so.
 #define SURPLUS_CONNECTIONS 32
-
-// Accepts the client that is waiting on a listener.
-void connection_accept(Server *server, uv_stream_t *listener, bool is_trusted);
 
 // The two halves of a turn, for a connection in the ready queue: run its requests; then leave the
 // queue, send the replies, and rejoin it if there is more to do.

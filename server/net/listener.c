@@ -7,19 +7,19 @@
 #include <unistd.h>
 
 #include "proto/address.h"
-#include "server/net/connection.h"
+#include "server/net/stream.h"
 
 #define BACKLOG 4096
 
 static void accept_trusted(uv_stream_t *listener, int status) {
     if (status == 0) {
-        connection_accept(listener->loop->data, listener, true);
+        stream_accept(listener, true);
     }
 }
 
 static void accept_guest(uv_stream_t *listener, int status) {
     if (status == 0) {
-        connection_accept(listener->loop->data, listener, false);
+        stream_accept(listener, false);
     }
 }
 
