@@ -1,9 +1,9 @@
 // JSON to MessagePack and back, with nothing lost, whatever the process's locale.
 //
 // Reading: a number with no fraction or exponent is an integer, exact over all of int64 and uint64.
-// Writing: a float takes the fewest digits that read back the same, and always has a fraction or an
-// exponent; NaN and the infinities are "NaN", "Infinity" and "-Infinity". Control characters are
-// escaped, C1 and DEL too, so the text is safe on a terminal.
+// Writing: a float takes only the digits it needs to read back the same, and always has a fraction
+// or an exponent; NaN and the infinities are "NaN", "Infinity" and "-Infinity". Control characters
+// are escaped, C1, DEL and changes of direction too, so the text is safe on a terminal.
 #ifndef ECSD_PROTO_JSON_H
 #define ECSD_PROTO_JSON_H
 
@@ -28,6 +28,11 @@ typedef struct JsonText {
 } JsonText;
 
 void json_append(JsonText *out, const char *bytes, size_t size);
+
+// Whether a character changes the direction in which the text after it is shown.
+static inline bool json_reorders_text(uint32_t code) {
+    return (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
 
 // Writes a value that has no meaning in the protocol, such as a user's object. Of what JSON lacks,
 // a bin is a list of bytes, an ext is {"ext": type, "data": bytes}, and a number used as a key is

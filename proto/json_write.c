@@ -30,25 +30,42 @@ static void put_comma(JsonText *out, size_t index) {
     }
 }
 
+// Returns how many bytes the character at `text` has if it must be escaped, and otherwise 0.
+static size_t find_escape(const unsigned char *text, size_t size, unsigned *code) {
+    *code = text[0];
+    if (*code < 0x80) {
+        return *code < ' ' || *code == '"' || *code == '\\' || *code == 0x7f;
+    }
+    if (*code == 0xc2 && size >= 2) {
+        *code = text[1];
+        return *code < 0xa0 ? 2 : 0;
+    }
+    if (*code == 0xe2 && size >= 3) {
+        *code = 0x2000U | (text[1] & 0x3fU) << 6 | (text[2] & 0x3fU);
+        return json_reorders_text(*code) ? 3 : 0;
+    }
+    return 0;
+}
+
 static void write_text(JsonText *out, const char *text, size_t size) {
     put(out, "\"");
     size_t written = 0;
     for (size_t i = 0; i < size; i++) {
-        unsigned char byte = (unsigned char)text[i];
-        bool is_c1 = byte == 0xc2 && i + 1 < size && (text[i + 1] & 0xe0) == 0x80;
-        if (byte >= ' ' && byte != '"' && byte != '\\' && byte != 0x7f && !is_c1) {
+        unsigned code;
+        size_t escaped_bytes = find_escape((const unsigned char *)text + i, size - i, &code);
+        if (escaped_bytes == 0) {
             continue;
         }
         json_append(out, text + written, i - written);
-        i += is_c1;
+        i += escaped_bytes - 1;
         written = i + 1;
         static const char SPECIAL[] = "\"\\\n\r\t";
-        const char *special = byte ? strchr(SPECIAL, byte) : NULL;
-        char escape[8];
+        const char *special = code > 0 && code < 0x80 ? strchr(SPECIAL, (int)code) : NULL;
+        char escape[16];
         if (special) {
             snprintf(escape, sizeof escape, "\\%c", "\"\\nrt"[special - SPECIAL]);
         } else {
-            snprintf(escape, sizeof escape, "\\u%04x", (unsigned char)text[i]);
+            snprintf(escape, sizeof escape, "\\u%04x", code);
         }
         put(out, escape);
     }

@@ -56,7 +56,7 @@ static bool make_room(EcsdClient *client) {
     return true;
 }
 
-static bool receive_more(EcsdClient *client) {
+__attribute__((noinline)) static bool receive_more(EcsdClient *client) {
     Input *in = &client->input;
     if (!make_room(client)) {
         return false;

@@ -49,8 +49,8 @@ static void put_selection(EcsdRequest *request, const EcsdSelection *selection) 
     }
 }
 
-EcsdRequest *ecsd_world_request(EcsdClient *client, const char *method,
-                                const EcsdSelection *selection) {
+INLINES_PACKER EcsdRequest *ecsd_world_request(EcsdClient *client, const char *method,
+                                               const EcsdSelection *selection) {
     EcsdRequest *request = ecsd_request(client, method);
     if (client->world) {
         ecsd_put_text(request, "world", client->world);
@@ -107,7 +107,8 @@ static void put_map(EcsdRequest *request, const EcsdValues *values, size_t value
     }
 }
 
-void ecsd_put_values(EcsdRequest *request, const EcsdValues *values, size_t value_count) {
+INLINES_PACKER void ecsd_put_values(EcsdRequest *request, const EcsdValues *values,
+                                    size_t value_count) {
     put_map(request, values, value_count, true);
     put_map(request, values, value_count, false);
 }

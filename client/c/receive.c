@@ -87,8 +87,9 @@ static bool dispatch(EcsdClient *client) {
     return client_reject(client, "neither a reply nor a notification");
 }
 
-bool receive_message(EcsdClient *client) {
+__attribute__((flatten)) bool receive_message(EcsdClient *client) {
     msgpack_zone_clear(client->input.zone);
+    client->input.zone_has_columns = false;
     client->receiving = true;
     bool connected = dispatch(client);
     client->receiving = false;

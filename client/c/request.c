@@ -5,6 +5,7 @@
 #include "client/c/state.h"
 #include "proto/json.h"
 #include "proto/rpc.h"
+#include "proto/trim.h"
 
 enum {
     // Below this, copying a bin costs less than sending it apart.
@@ -16,10 +17,7 @@ enum {
     MAP32 = 0xdf,
 };
 
-// msgpack-c writes through a function pointer. A packer that is a constant, in a function that
-// inlines all that it calls, compiles to plain stores.
 #define PACKER(request) (&(msgpack_packer){request, append})
-#define INLINES_PACKER __attribute__((flatten))
 
 void request_abandon(EcsdRequest *request) {
     if (request->depth > 0) {
@@ -195,12 +193,18 @@ INLINES_PACKER void ecsd_put_sized_text(EcsdRequest *request, const char *key, c
     }
 }
 
+// Such bytes cannot be lent: a message that arrives during the send would replace them.
+static bool may_be_from_reply(const Input *input, const void *bytes) {
+    return input->zone_has_columns || (uintptr_t)bytes - (uintptr_t)input->bytes < input->capacity;
+}
+
 INLINES_PACKER void ecsd_put_bytes(EcsdRequest *request, const char *key, const void *bytes,
                                    size_t size) {
     if (!put_key_for(request, key, bytes, size) || msgpack_pack_bin(PACKER(request), size) != 0) {
         return;
     }
-    if (size >= LOAN_BYTES && request->loan_count < MAX_LOANS) {
+    if (size >= LOAN_BYTES && request->loan_count < MAX_LOANS &&
+        !may_be_from_reply(&request->client->input, bytes)) {
         request->loans[request->loan_count++] = (Loan){request->buffer.size, bytes, size};
     } else if (bytes) {
         append(request, bytes, size);
@@ -232,7 +236,11 @@ void request_from_json(EcsdClient *client, const char *method, const char *json)
     if (!begin(client, method)) {
         return;
     }
-    if (json[strspn(json, " \t\r\n")] == '{') {
+    const char *start = json;
+    size_t size = strlen(json);
+    trim_bom(&start, &size);
+    trim_space(&start, &size);
+    if (*start == '{') {
         pack_json(&client->request, json);
     } else {
         request_refuse(&client->request, ECSD_BAD_VALUE, "the parameters must be a JSON object");

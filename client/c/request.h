@@ -9,6 +9,10 @@
 
 #define MAX_LOANS 128
 
+// msgpack-c writes through a function pointer. A packer that is a constant, in a function that
+// inlines all that it calls, compiles to plain stores.
+#define INLINES_PACKER __attribute__((flatten))
+
 // A large bin that is sent from the caller's memory, as if it stood at offset `at` in the buffer.
 // A request with loans is sent before its call returns, so only the last request has any.
 typedef struct Loan {

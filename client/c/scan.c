@@ -15,6 +15,7 @@ static const void *aligned_elements(EcsdClient *client, const EcsdValue *bin, si
         client_fail(client, ECSD_LIMIT, "out of memory for a column");
         return NULL;
     }
+    client->input.zone_has_columns = true;
     return memcpy(copy + -(uintptr_t)copy % alignment, ecsd_bytes(bin), ecsd_size(bin));
 }
 
@@ -77,6 +78,8 @@ static bool visit_slices(EcsdClient *client, void *target, const EcsdValue *fiel
         wanted = ecsd_slice_view(client, &value, fields, &slice) &&
                  scan->callback(scan->context, &slice);
     }
+    // The slices are dead now.
+    client->input.zone_has_columns = false;
     return query_skip_slices(client, slice_count);
 }
 

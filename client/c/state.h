@@ -36,6 +36,7 @@ typedef struct Input {
     char *bytes;
     size_t start, end, capacity;
     msgpack_zone *zone; // holds what was unpacked from the current message or slice
+    bool zone_has_columns;
 } Input;
 
 struct EcsdClient {

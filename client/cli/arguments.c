@@ -98,7 +98,8 @@ static bool pack_value(Kept *out, const Argument *argument, const EcsdValue *typ
     if (wants_list && !opens) {
         pack_short_list(out, text, size);
     } else if ((ecsd_text_is(type, "text") && !is_quoted) || !try_json(out, text, size, &err)) {
-        if (opens && (wants_list || ecsd_text_is(type, "map") || ecsd_text_is(type, "match"))) {
+        bool wants_map = ecsd_text_is(type, "map") || (opens && ecsd_text_is(type, "match"));
+        if (wants_list || wants_map) {
             return complain("%s: bad JSON at line %zu, column %zu: %s", argument->key, err.line,
                             err.column, err.reason);
         }

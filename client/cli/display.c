@@ -32,7 +32,9 @@ static void write_datum(Grid *grid, const EcsdValue *value) {
 
 // Any other part of a result, on one line.
 static void write_value(Grid *grid, const EcsdValue *value) {
-    if (ecsd_kind(value) == ECSD_KIND_BYTES) {
+    if (ecsd_kind(value) == ECSD_KIND_LIST && ecsd_size(value) == 0) {
+        grid_write(grid, "-");
+    } else if (ecsd_kind(value) == ECSD_KIND_BYTES) {
         json_write_result(&grid->cell, value, NULL);
     } else if (is_list_of(value, ECSD_KIND_TEXT)) {
         for (size_t i = 0; i < ecsd_size(value); i++) {

@@ -9,12 +9,6 @@ void terminal_setup(void) {
     setlocale(LC_CTYPE, "C.UTF-8");
 }
 
-// These change the direction of the text after them.
-static bool reorders(wchar_t character) {
-    return (character >= 0x202a && character <= 0x202e) ||
-           (character >= 0x2066 && character <= 0x2069);
-}
-
 // Appends the character, or the stray byte, at *text, and steps over it.
 static size_t append_unusual(JsonText *out, const char **text, const char *end) {
     wchar_t character = 0;
@@ -23,7 +17,7 @@ static size_t append_unusual(JsonText *out, const char **text, const char *end) 
     bool decoded = size > 0 && size <= available;
     const char *start = *text;
     *text += decoded ? size : 1;
-    if (decoded && wcwidth(character) >= 0 && !reorders(character)) {
+    if (decoded && wcwidth(character) >= 0 && !json_reorders_text((uint32_t)character)) {
         json_append(out, start, size);
         return (size_t)wcwidth(character);
     }

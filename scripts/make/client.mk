@@ -11,8 +11,13 @@ CLIENT_SOURCES := $(call sources,client/c) $(PROTO_SOURCES)
 CLIENT_LIBS = $(call libs,$(MSGPACK) libcjson) -lm
 CLI_SOURCES := $(call sources,client/cli)
 LIBRARY_OBJECTS := $(patsubst %.c,build/library/%.o,$(CLIENT_SOURCES))
-# A request passes through many small functions in several files, so they are optimised together.
-LIBRARY_FLAGS := -fPIC -fno-semantic-interposition -flto
+# NDEBUG drops the assertions in msgpack-c's headers: the library never aborts.
+LIBRARY_FLAGS := -DNDEBUG -fPIC -fno-semantic-interposition
+# A request passes through small functions in several files, so GCC optimises them together.
+ifeq ($(findstring clang,$(shell $(CC) --version 2>/dev/null)),)
+LIBRARY_FLAGS += -flto
+MERGE_FLAGS := -flto-partition=one -flinker-output=nolto-rel
+endif
 
 all: build/libecsd.a build/libecsd.so build/ecsctl
 
@@ -27,7 +32,7 @@ build/library/%.o: %.c
 # global, so that no other can clash with a program's own.
 build/library/ecsd.o: $(LIBRARY_OBJECTS)
 	@echo "link $@"
-	@$(CC) $(CFLAGS) $(LIBRARY_FLAGS) -flto-partition=one -flinker-output=nolto-rel -r $^ -o $@
+	@$(CC) $(CFLAGS) $(LIBRARY_FLAGS) $(MERGE_FLAGS) -r $^ -o $@
 	@$(OBJCOPY) --wildcard --keep-global-symbol='ecsd_*' $@
 
 build/libecsd.a: build/library/ecsd.o

@@ -1,6 +1,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "client/c/dial.h"
 #include "tests/client/fixture.h"
 
 SUITE(connect);
@@ -62,6 +63,12 @@ Test(connect, finds_the_token_and_says_where_a_wrong_one_came_from) {
     remove(fixture.token_path);
     cr_assert_not(connects((EcsdOptions){0}));
     must_be(&err, ECSD_UNAUTHORIZED, fixture.token_path);
+}
+
+Test(connect, the_token_file_is_for_loopback_only) {
+    char source[256];
+    cr_assert_null(dial_token(NULL, false, source, sizeof source));
+    cr_assert_not_null(strstr(source, "set ECSD_TOKEN"));
 }
 
 Test(connect, a_silent_daemon_times_out_and_the_client_stays_failed) {

@@ -1,3 +1,4 @@
+#include "client/c/request.h"
 #include "tests/client/fixture.h"
 
 SUITE(query);
@@ -80,6 +81,20 @@ Test(query, rows_are_written_back_only_within_their_epoch) {
     spawn_counting("Position, Frozen", 1, NULL);
     must_fail(ecsd_set_rows(client, "Position, !Frozen", read.found.epoch, &values, 1),
               ECSD_STALE_EPOCH, "epoch");
+}
+
+Test(query, a_results_own_bytes_are_copied_when_they_are_sent_back) {
+    spawn_counting("Position", 10000, NULL);
+    const EcsdValue *result =
+        ecsd_call_json(client, "query", "{\"world\": \"test\", \"match\": {}}");
+    const EcsdValue *first = ecsd_at(ecsd_get(result, "slices"), 0);
+    const EcsdValue *packed = ecsd_get(first, "ids");
+    EcsdSlice slice;
+    EcsdRequest *request = ecsd_world_request(client, "despawn", NULL);
+    ecsd_put_bytes(request, "entities", ecsd_bytes(packed), ecsd_size(packed));
+    must(ecsd_slice_view(client, first, NULL, &slice) && slice.count >= 4096);
+    ecsd_put_bytes(request, "again", slice.ids, ecsd_size(packed));
+    cr_assert_eq(request->loan_count, 0);
 }
 
 static bool check_slice(void *rows_seen, const EcsdSlice *slice) {

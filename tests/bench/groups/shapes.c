@@ -280,18 +280,18 @@ static void formats(EcsdClient *client, size_t count, Laps *laps) {
     ecsd_on_notification(client, NULL, NULL);
     EXPECT(rows == count);
 
+    scan = (EcsdScan){.offset = count - 100, .limit = 100};
+    begin(laps);
+    ecsd_scan(client, all, &scan);
+    end(laps, "the last 100 rows, in all", 1);
+    EXPECT(scan.found.count == 100);
+
     begin(laps);
     request = ecsd_world_request(client, "query", &all);
     ecsd_put_text(request, "format", "rows");
     rows = ecsd_size(ecsd_get(ecsd_call(request), "rows"));
     end(laps, "as rows", count);
     EXPECT(rows == count);
-
-    scan = (EcsdScan){.offset = count - 100, .limit = 100};
-    begin(laps);
-    ecsd_scan(client, all, &scan);
-    end(laps, "the last 100 rows, in all", 1);
-    EXPECT(scan.found.count == 100);
 }
 
 static void row_tables(EcsdClient *client) {

@@ -1,5 +1,6 @@
 #include "tests/bench/support/loopback.h"
 
+#include <math.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -85,15 +86,15 @@ void valkey_flush(Valkey *valkey) {
     valkey->queued_bytes = 0;
 }
 
-static size_t receive(const Valkey *valkey, char *bytes, size_t size) {
-    ssize_t received = valkey->spins ? recv(valkey->socket, bytes, size, MSG_DONTWAIT) : -1;
+static size_t receive(int connection, bool spins, char *bytes, size_t size) {
+    ssize_t received = spins ? recv(connection, bytes, size, MSG_DONTWAIT) : -1;
     if (received < 0) {
-        struct pollfd watched = {.fd = valkey->socket, .events = POLLIN};
-        double deadline = valkey->spins ? now_ns() + SPIN_NS : 0;
+        struct pollfd watched = {.fd = connection, .events = POLLIN};
+        double deadline = spins ? now_ns() + SPIN_NS : 0;
         while (now_ns() < deadline && poll(&watched, 1, 0) == 0) {
             sched_yield();
         }
-        received = recv(valkey->socket, bytes, size, 0);
+        received = recv(connection, bytes, size, 0);
     }
     EXPECT(received > 0);
     return (size_t)received;
@@ -104,7 +105,8 @@ void valkey_wait(Valkey *valkey) {
     char replies[16 << 10];
     // Each reply is ":0\r\n" or ":1\r\n"; an error starts with '-'.
     for (size_t left = 4 * valkey->awaited; left > 0;) {
-        size_t received = receive(valkey, replies, left < sizeof replies ? left : sizeof replies);
+        size_t received = receive(valkey->socket, valkey->spins, replies,
+                                  left < sizeof replies ? left : sizeof replies);
         EXPECT(memchr(replies, '-', received) == NULL);
         left -= received;
     }
@@ -117,7 +119,7 @@ bool valkey_holds(Valkey *valkey, uint32_t key, const char *field, const void *v
     valkey_flush(valkey);
     char wanted[256], reply[256];
     size_t wanted_bytes = (size_t)(put_argument(wanted, value, size) - wanted);
-    return receive(valkey, reply, sizeof reply) == wanted_bytes &&
+    return receive(valkey->socket, valkey->spins, reply, sizeof reply) == wanted_bytes &&
            memcmp(reply, wanted, wanted_bytes) == 0;
 }
 
@@ -128,6 +130,22 @@ static void serve_bytes(int listener, size_t size) {
         EXPECT(write(connection, bytes, size) == (ssize_t)size);
     }
     _exit(0);
+}
+
+static double fetch_ns(int connection, bool spins, size_t size, size_t rounds) {
+    char *bytes = touched(size);
+    double samples[MAX_ROUNDS];
+    for (size_t round = 0; round < rounds; round++) {
+        double start = now_ns();
+        EXPECT(write(connection, "?", 1) == 1);
+        for (size_t received = 0; received < size;) {
+            received += receive(connection, spins, bytes + received, size - received);
+        }
+        samples[round] = now_ns() - start;
+    }
+    EXPECT(bytes[size - 1] == 'x');
+    free(bytes);
+    return median(samples, rounds);
 }
 
 double plain_socket_ns(size_t size, size_t rounds) {
@@ -142,18 +160,10 @@ double plain_socket_ns(size_t size, size_t rounds) {
         serve_bytes(listener, size);
     }
     int connection = connect_to_port(ntohs(address.sin_port));
-    char *bytes = touched(size);
-    double samples[MAX_ROUNDS];
-    for (size_t round = 0; round < rounds; round++) {
-        double start = now_ns();
-        EXPECT(write(connection, "?", 1) == 1 &&
-               recv(connection, bytes, size, MSG_WAITALL) == (ssize_t)size);
-        samples[round] = now_ns() - start;
-    }
-    EXPECT(bytes[size - 1] == 'x');
-    free(bytes);
+    double best =
+        fmin(fetch_ns(connection, false, size, rounds), fetch_ns(connection, true, size, rounds));
     close(connection);
     close(listener);
     waitpid(server, NULL, 0);
-    return median(samples, rounds);
+    return best;
 }

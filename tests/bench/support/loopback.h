@@ -30,7 +30,8 @@ void valkey_wait(Valkey *valkey);
 
 bool valkey_holds(Valkey *valkey, uint32_t key, const char *field, const void *value, size_t size);
 
-// The median time to ask another process for `size` bytes over TCP and read them into an array.
+// The median time to ask another process for `size` bytes over TCP and read them into an array:
+// the better of a reader that sleeps and one that polls.
 double plain_socket_ns(size_t size, size_t rounds);
 
 #endif
