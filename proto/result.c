@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-static bool same_text(const msgpack_object *value, msgpack_object_str text) {
+bool result_text_equals(const msgpack_object *value, msgpack_object_str text) {
     return value && value->type == MSGPACK_OBJECT_STR && value->via.str.size == text.size &&
            memcmp(value->via.str.ptr, text.ptr, text.size) == 0;
 }
 
 bool result_text_is(const msgpack_object *value, const char *text) {
-    return same_text(value, (msgpack_object_str){(uint32_t)strlen(text), text});
+    return result_text_equals(value, (msgpack_object_str){(uint32_t)strlen(text), text});
 }
 
 const msgpack_object *result_find(const msgpack_object *map, const char *key) {
@@ -18,7 +18,7 @@ const msgpack_object *result_find(const msgpack_object *map, const char *key) {
 const msgpack_object *result_find_text(const msgpack_object *map, msgpack_object_str key) {
     msgpack_object_map entries = result_map(map);
     for (uint32_t i = 0; i < entries.size; i++) {
-        if (same_text(&entries.ptr[i].key, key)) {
+        if (result_text_equals(&entries.ptr[i].key, key)) {
             return &entries.ptr[i].val;
         }
     }
@@ -67,7 +67,7 @@ bool result_field_find(const msgpack_object *fields, msgpack_object_str name, si
     msgpack_object_array list = result_list(fields);
     for (size_t i = 0; i < list.size; i++) {
         const msgpack_object *entry = &list.ptr[(hint + i) % list.size];
-        if (same_text(result_find(entry, "name"), name)) {
+        if (result_text_equals(result_find(entry, "name"), name)) {
             return result_field_parse(entry, field);
         }
     }

@@ -18,6 +18,7 @@ typedef struct ResultField {
 
 // These take NULL, or a value of another type, as an empty one, so that they chain.
 bool result_text_is(const msgpack_object *value, const char *text);
+bool result_text_equals(const msgpack_object *value, msgpack_object_str text);
 const msgpack_object *result_find(const msgpack_object *map, const char *key);
 const msgpack_object *result_find_text(const msgpack_object *map, msgpack_object_str key);
 msgpack_object_array result_list(const msgpack_object *value);

@@ -9,7 +9,7 @@ declare -A groups=(
     [test]="libcriterion-dev python3 python3-venv ca-certificates"
     [lint]="clang-format clang-tidy shellcheck"
     [bench]="g++"
-    [redis]="redis-server"
+    [redis]="redis-tools"
 )
 
 wanted=()

@@ -104,11 +104,18 @@ typedef struct Column {
     size_t rows;
 } Column;
 
+// A slice's `columns` and a row's `data` are in the order of `fields`, less the fields they lack.
+static const EcsdValue *next_if_named(const EcsdValue *map, size_t *next, const Column *column) {
+    bool is_next = result_text_equals(ecsd_key_at(map, *next), column->field.name);
+    return is_next ? ecsd_at(map, (*next)++) : NULL;
+}
+
 static void add_slice(Grid *grid, const EcsdValue *slice, Column *columns, bool has_ids) {
-    for (size_t i = 0; i < grid->column_count; i++) {
+    const EcsdValue *values = ecsd_get(slice, "columns");
+    for (size_t i = 0, next = 0; i < grid->column_count; i++) {
+        bool is_id = has_ids && i == 0;
         columns[i].values =
-            has_ids && i == 0 ? ecsd_get(slice, "ids")
-                              : result_find_text(ecsd_get(slice, "columns"), columns[i].field.name);
+            is_id ? ecsd_get(slice, "ids") : next_if_named(values, &next, &columns[i]);
         columns[i].rows = result_column_rows(&columns[i].field, columns[i].values);
     }
     for (size_t row = 0, rows = ecsd_uint(ecsd_get(slice, "count")); row < rows; row++) {
@@ -126,10 +133,10 @@ static void add_slice(Grid *grid, const EcsdValue *slice, Column *columns, bool 
 
 static void add_row(Grid *grid, const EcsdValue *row, const Column *columns, bool has_ids) {
     const EcsdValue *data = ecsd_get(row, "data");
-    for (size_t i = 0; i < grid->column_count; i++) {
+    for (size_t i = 0, next = 0; i < grid->column_count; i++) {
         bool is_id = has_ids && i == 0;
-        write_datum(grid, is_id ? ecsd_get(row, "entity")
-                                : result_find_text(data, columns[i].field.name));
+        write_datum(grid,
+                    is_id ? ecsd_get(row, "entity") : next_if_named(data, &next, &columns[i]));
         grid_end_cell(grid);
     }
 }

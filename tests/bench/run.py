@@ -17,7 +17,6 @@ from typing import NamedTuple
 import servers
 
 HERE = Path(__file__).parent
-ENTT = Path("build/bench/entt")
 LINE = "{:<13} {:<40} {:>9} {:>9} {:<13} {:>7} {:>7}  {}"
 
 
@@ -58,8 +57,7 @@ def measure(row: Row) -> list[list[str]]:
         servers.daemon(row.daemon, Path(folder)) as daemon,
         servers.valkey(row.valkey, Path(folder)) as valkey,
     ):
-        entt = {"BENCH_ENTT": str(ENTT)} if ENTT.exists() else {}
-        return run_group(row.group, [row.name], daemon | valkey | entt)
+        return run_group(row.group, [row.name], daemon | valkey)
 
 
 def rounded(number: float) -> str:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 VALKEY = shutil.which("build/peers/bin/valkey-server") or shutil.which("valkey-server")
-KEY_VALUE_SERVER = VALKEY or shutil.which("redis-server")
+KEY_VALUE_SERVER = VALKEY or shutil.which("build/bench/redis-server")
 
 
 @contextmanager

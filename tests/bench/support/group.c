@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 void report(Figure figure) {
     printf("%s\t%s\t%g\t%s\t%g\t%g\n", figure.work, figure.unit, figure.ours, figure.peer,
@@ -35,11 +36,12 @@ long daemon_pid(void) {
 }
 
 double entt_figure(const char *work, size_t entity_count) {
-    if (!getenv("BENCH_ENTT")) {
+    const char *program = entity_count < 1 << 20 ? "build/bench/entt32" : "build/bench/entt64";
+    if (access(program, X_OK) != 0) {
         return NAN;
     }
     char text[128];
-    snprintf(text, sizeof text, "\"$BENCH_ENTT\" %s %zu", work, entity_count);
+    snprintf(text, sizeof text, "%s %s %zu", program, work, entity_count);
     FILE *output = popen(text, "r");
     EXPECT(output && fgets(text, sizeof text, output) && pclose(output) == 0);
     return strtod(text, NULL);
