@@ -5,7 +5,7 @@ TEST_ENV := ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=halt_on_error=1:print_st
 	G_SLICE=always-malloc PYTHONPYCACHEPREFIX=$(CURDIR)/build/cache/python
 PYTEST := $(TEST_ENV) $(VENV)/bin/pytest -q -o cache_dir=$(CURDIR)/build/cache/pytest
 
-UNIT_SOURCES := $(call sources,tests/unit tests/model) \
+UNIT_SOURCES := $(call sources,tests/unit tests/model tests/support) \
 	$(filter-out server/main.c,$(SERVER_SOURCES))
 
 .PHONY: run-tests test-unit test-e2e

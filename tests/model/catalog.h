@@ -1,0 +1,73 @@
+// The components of the model's world, and the values that their fields take.
+//
+// The reference world stores a Value: a small number that stands for a whole value of any dtype and
+// shape. This module turns it into bytes for a request, and recognises it in a reply.
+#ifndef ECSD_MODEL_CATALOG_H
+#define ECSD_MODEL_CATALOG_H
+
+#include "tests/support/writer.h"
+
+typedef enum Kind {
+    KIND_DISABLED,
+    KIND_PREFAB,
+    KIND_POSITION,
+    KIND_HEALTH,
+    KIND_LABEL,
+    KIND_MIXED,
+    KIND_FROZEN,
+    KIND_BURNING,
+    KIND_IMAGE,  // wide: 32 rows to a chunk
+    KIND_VOLUME, // wider: 16 rows, and 8 beside an image
+    KIND_COUNT,
+} Kind;
+
+typedef struct CatalogField {
+    const char *name; // as Component.field; the part after the dot is unique too
+    Kind kind;
+    EcsdDtype dtype;
+    uint32_t length; // 0 for a scalar
+    bool has_default;
+} CatalogField;
+
+#define FIELD_COUNT 11
+
+extern const char *const KIND_NAMES[KIND_COUNT];
+extern const CatalogField FIELDS[FIELD_COUNT];
+
+// Sets, with a bit for each kind or field.
+typedef uint32_t KindSet;
+typedef uint32_t FieldSet;
+
+#define BIT(index) (1U << (index))
+#define FOR_EACH_BIT(index, set)                                                                   \
+    for (int(index) = g_bit_nth_lsf(set, -1); (index) >= 0; (index) = g_bit_nth_lsf(set, index))
+
+#define ALL_KINDS (BIT(KIND_COUNT) - 1)
+#define HIDING_KINDS (BIT(KIND_DISABLED) | BIT(KIND_PREFAB))
+#define WIDE_KINDS (BIT(KIND_IMAGE) | BIT(KIND_VOLUME))
+
+typedef uint16_t Value;
+
+#define DEFAULT_VALUE 0
+#define VALUE_COUNT 8191
+
+FieldSet catalog_fields(KindSet kinds);
+KindSet catalog_kinds(FieldSet fields);
+Kind catalog_kind_named(Text name);
+const char *catalog_bare_name(int field);
+
+// Packs the list of definitions.
+void catalog_pack(Writer *writer);
+
+static inline bool catalog_is_binary(int field) {
+    return ecsd_dtype_bytes(FIELDS[field].dtype) > 0;
+}
+
+// The value as the store keeps it: its elements, its text or its encoding. It lives for ever.
+Text value_bytes(int field, Value value);
+
+// Packs the value as a scalar or a list.
+void value_pack_plain(Writer *writer, int field, Value value);
+bool value_is_plain(const Message *message, int field, Value value);
+
+#endif

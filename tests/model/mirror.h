@@ -1,0 +1,20 @@
+// A Mirror rebuilds a world from its sink's reports alone, as a subscriber or a journal would.
+#ifndef ECSD_MODEL_MIRROR_H
+#define ECSD_MODEL_MIRROR_H
+
+#include "server/store/sink.h"
+#include "tests/model/reference.h"
+
+// It must not be moved while it is attached.
+typedef struct Mirror {
+    Sink sink;
+    GArray *images; // by slot
+} Mirror;
+
+// The world is empty.
+void mirror_attach(Mirror *mirror, World *world);
+void mirror_detach(Mirror *mirror, World *world);
+
+void mirror_compare(const Mirror *mirror, const Reference *reference);
+
+#endif
