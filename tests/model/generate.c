@@ -88,17 +88,33 @@ static void shuffle(const Generator *generator, GArray *ids) {
     }
 }
 
+// Keeps one table's rows from the start of some chunk: a chunk that leaves alone is handed over.
+static void keep_from_a_chunk_edge(const Generator *generator, GArray *ids) {
+    EcsdEntity *items = (EcsdEntity *)ids->data;
+    KindSet kinds = reference_find(generator->reference, items[below(generator, ids->len)])->kinds;
+    size_t kept = 0;
+    for (size_t i = 0; i < ids->len; i++) {
+        items[kept] = items[i];
+        kept += reference_find(generator->reference, items[i])->kinds == kinds;
+    }
+    g_array_set_size(ids, kept);
+    size_t chunk_rows = generator->profile->chunk_rows;
+    g_array_remove_range(ids, 0, below(generator, kept / chunk_rows) * chunk_rows);
+}
+
 static void choose_ids(const Generator *generator, Op *op, KindSet needed) {
     GArray *ids = op->ids = suitable_ids(generator, op, needed);
     op->is_single = op->verb == VERB_GET || chance(generator, 25);
     size_t wanted = op->is_single ? 1 : bulk_size(generator);
-    wanted = MIN(wanted, ids->len);
-    if (chance(generator, 50)) {
+    if (ids->len > 0 && chance(generator, 30)) {
+        keep_from_a_chunk_edge(generator, ids);
+        wanted = op->is_single ? 1 : (1 + below(generator, 2)) * generator->profile->chunk_rows;
+    } else if (chance(generator, 60)) {
         shuffle(generator, ids);
     } else if (chance(generator, 60) && wanted < ids->len) {
         g_array_remove_range(ids, 0, below(generator, ids->len - wanted + 1));
     }
-    g_array_set_size(ids, wanted);
+    g_array_set_size(ids, MIN(wanted, ids->len));
     if (chance(generator, 15) || (op->is_single && ids->len == 0)) {
         EcsdEntity doubtful = doubtful_id(generator);
         g_array_insert_val(ids, below(generator, ids->len + 1), doubtful);

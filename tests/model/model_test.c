@@ -34,7 +34,7 @@ static Tally agree(const Profile *profile, uint32_t seeds, size_t steps) {
 }
 
 Test(model, a_few_entities_under_colliding_commands_agree_with_the_reference) {
-    Tally tally = agree(&PROFILE_FEW, 10, 1000);
+    Tally tally = agree(&PROFILE_FEW, 20, 1000);
 
     for (Verb verb = 0; verb < VERBS; verb++) {
         cr_assert(tally.accepted[verb] > 0, "no %s was accepted", VERB_METHODS[verb]);
@@ -56,7 +56,7 @@ Test(model, a_crowd_that_moves_across_chunk_edges_agrees_with_the_reference) {
 }
 
 Test(model, wide_rows_in_small_chunks_agree_with_the_reference) {
-    Tally tally = agree(&PROFILE_WIDE, 4, 400);
+    Tally tally = agree(&PROFILE_WIDE, 8, 400);
 
     cr_assert(tally.replies_suspended > 0);
 }
