@@ -3,6 +3,7 @@
 # make test     installs what is missing and runs every test
 # make lint     checks formatting, static analysis, types and layering
 # make bench    measures ecsd beside its peers
+# make docs     rewrites docs/methods.md from the command table
 # make install  copies the programs and the C client under PREFIX
 
 JOBS ?= $(shell nproc)

@@ -53,6 +53,8 @@ void help_print_method(const EcsdValue *method) {
     grid_add(&heading, ecsd_size(parameters) > 0 ? " [key=value ...]" : "");
     grid_add(&heading, "");
     add_entry(&heading, method, "summary");
+    grid_write(&heading, "Returns: ");
+    add_entry(&heading, method, "returns");
     grid_print(&heading);
 
     fputs(ecsd_size(parameters) > 0 ? "\n" : "", stdout);

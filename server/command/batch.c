@@ -46,6 +46,7 @@ static bool batch(Call *call, void *arguments, Error *err) {
 const Command COMMAND_BATCH = {
     .name = COMMAND_NAME("batch"),
     .summary = "Run commands with nothing in between. All of them land, or none.",
+    .returns = "[result]",
     .flags = COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_GROWS,
     .params = PARAMS(WORLD_PARAM, PARAM(BatchArgs, calls, PARAM_LIST, REQUIRED,
                                         "A list of [method, {parameters}], all in this world.")),

@@ -24,6 +24,7 @@ typedef enum CommandFlags {
 typedef struct Command {
     Text name;
     const char *summary;
+    const char *returns; // the shape of its result
     unsigned flags;
     Params params;
     size_t args_bytes;

@@ -83,6 +83,7 @@ static bool hello(Call *call, void *arguments, Error *err) {
 const Command COMMAND_HELLO = {
     .name = COMMAND_NAME("hello"),
     .summary = "Authenticate, and learn the daemon's version and limits.",
+    .returns = "{server, version, protocol, limits: {name: number}}",
     .flags = COMMAND_FOR_GUESTS,
     .params = PARAMS(
         PARAM(HelloArgs, token, PARAM_TEXT, OPTIONAL, "The daemon's token. TCP requires it."),
@@ -101,6 +102,7 @@ static bool ping(Call *call, void *arguments, Error *err) {
 const Command COMMAND_PING = {
     .name = COMMAND_NAME("ping"),
     .summary = "Check that the daemon answers.",
+    .returns = "\"pong\"",
     .flags = COMMAND_BATCHABLE,
     .run = ping,
 };
@@ -125,9 +127,10 @@ static void pack_flags(msgpack_packer *packer, unsigned flags) {
 }
 
 static void pack_command(msgpack_packer *packer, const Command *command) {
-    msgpack_pack_map(packer, 4);
+    msgpack_pack_map(packer, 5);
     pack_text_entry(packer, "name", command->name);
     pack_text_entry(packer, "summary", text_from(command->summary));
+    pack_text_entry(packer, "returns", text_from(command->returns != NULL ? command->returns : ""));
     pack_string(packer, "flags");
     pack_flags(packer, command->flags);
     pack_string(packer, "params");
@@ -158,6 +161,8 @@ static bool describe(Call *call, void *arguments, Error *err) {
 const Command COMMAND_DESCRIBE = {
     .name = COMMAND_NAME("describe"),
     .summary = "List every method with its parameters.",
+    .returns =
+        "{methods: [{name, summary, returns, flags, params: [{name, type, required, help}]}]}",
     .run = describe,
 };
 
@@ -186,5 +191,6 @@ static bool stats(Call *call, void *arguments, Error *err) {
 const Command COMMAND_STATS = {
     .name = COMMAND_NAME("stats"),
     .summary = "Read the daemon's counters: memory, connections and traffic.",
+    .returns = "{counter: number}",
     .run = stats,
 };

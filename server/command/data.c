@@ -28,6 +28,7 @@ static bool set_data(Call *call, void *arguments, Error *err) {
 const Command COMMAND_SET_DATA = {
     .name = COMMAND_NAME("set_data"),
     .summary = "Write fields now: all of the values, or none.",
+    .returns = "{count}",
     .flags = COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_BATCHABLE,
     .params =
         PARAMS(WORLD_PARAM, SUBJECT_PARAMS(SetArgs), VALUES_PARAMS(SetArgs), EPOCH_PARAM(SetArgs)),
@@ -71,6 +72,7 @@ static bool get_data(Call *call, void *arguments, Error *err) {
 const Command COMMAND_GET_DATA = {
     .name = COMMAND_NAME("get_data"),
     .summary = "Read one entity's components and values.",
+    .returns = "{entity, components: [term], data: {field: value}}",
     .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE,
     .params = PARAMS(WORLD_PARAM, PARAM(GetArgs, entity, PARAM_ENTITY, REQUIRED, "The entity."),
                      PARAM(GetArgs, fields, PARAM_LIST, OPTIONAL,

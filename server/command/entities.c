@@ -63,6 +63,7 @@ static bool spawn(Call *call, void *arguments, Error *err) {
 const Command COMMAND_SPAWN = {
     .name = COMMAND_NAME("spawn"),
     .summary = "Stage new entities, and return their ids at once.",
+    .returns = "{entity}, or with count {entities: bin}",
     .flags = STRUCTURAL | COMMAND_GROWS,
     .params = PARAMS(
         WORLD_PARAM,
@@ -110,6 +111,7 @@ static bool despawn(Call *call, void *args, Error *err) {
 const Command COMMAND_DESPAWN = {
     .name = COMMAND_NAME("despawn"),
     .summary = "Stage the end of entities.",
+    .returns = "{count}",
     .flags = STRUCTURAL,
     .params = PARAMS(WORLD_PARAM, SUBJECT_PARAMS(EditArgs)),
     .args_bytes = sizeof(EditArgs),
@@ -123,6 +125,7 @@ static bool clear(Call *call, void *args, Error *err) {
 const Command COMMAND_CLEAR = {
     .name = COMMAND_NAME("clear"),
     .summary = "Stage the removal of all components from entities, which stay alive.",
+    .returns = "{count}",
     .flags = STRUCTURAL,
     .params = PARAMS(WORLD_PARAM, SUBJECT_PARAMS(EditArgs)),
     .args_bytes = sizeof(EditArgs),
@@ -136,6 +139,7 @@ static bool add_component(Call *call, void *args, Error *err) {
 const Command COMMAND_ADD_COMPONENT = {
     .name = COMMAND_NAME("add_component"),
     .summary = "Stage a component, with its values, for entities.",
+    .returns = "{count}",
     .flags = STRUCTURAL | COMMAND_GROWS,
     .params = PARAMS(WORLD_PARAM, SUBJECT_PARAMS(EditArgs),
                      PARAM(EditArgs, component, PARAM_TERM, REQUIRED, "The component to add."),
@@ -154,6 +158,7 @@ static bool remove_component(Call *call, void *args, Error *err) {
 const Command COMMAND_REMOVE_COMPONENT = {
     .name = COMMAND_NAME("remove_component"),
     .summary = "Stage the removal of a component from entities.",
+    .returns = "{count}",
     .flags = STRUCTURAL,
     .params = PARAMS(WORLD_PARAM, SUBJECT_PARAMS(EditArgs),
                      PARAM(EditArgs, component, PARAM_TERM, REQUIRED, "The component to remove.")),

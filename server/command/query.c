@@ -130,6 +130,8 @@ static bool query(Call *call, void *arguments, Error *err) {
 const Command COMMAND_QUERY = {
     .name = COMMAND_NAME("query"),
     .summary = "Read the ids and fields of entities, as they are at one instant.",
+    .returns = "{tick, epoch, count, fields: [{name, dtype, shape}], slices: [slice] or rows: "
+               "[{entity, data}]}",
     .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE,
     .params =
         PARAMS(WORLD_PARAM, SUBJECT_PARAMS(QueryArgs),
@@ -164,6 +166,7 @@ static bool count(Call *call, void *arguments, Error *err) {
 const Command COMMAND_COUNT = {
     .name = COMMAND_NAME("count"),
     .summary = "Count entities.",
+    .returns = "integer",
     .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE,
     .params = PARAMS(WORLD_PARAM, SUBJECT_PARAMS(CountArgs)),
     .args_bytes = sizeof(CountArgs),

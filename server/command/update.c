@@ -56,6 +56,7 @@ static bool update(Call *call, void *arguments, Error *err) {
 const Command COMMAND_UPDATE = {
     .name = COMMAND_NAME("update"),
     .summary = "Tick the world: apply what is staged, in arrival order.",
+    .returns = "{tick, epoch, applied, skipped}",
     .flags = COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_BATCHABLE,
     .params = PARAMS(
         WORLD_PARAM,

@@ -93,6 +93,7 @@ static bool create_world(Call *call, void *arguments, Error *err) {
 const Command COMMAND_CREATE_WORLD = {
     .name = COMMAND_NAME("create_world"),
     .summary = "Make an empty world.",
+    .returns = "as describe_world",
     .flags = COMMAND_WRITES | COMMAND_GROWS | COMMAND_ADMIN,
     .params = PARAMS(
         WORLD_PARAM,
@@ -119,6 +120,8 @@ static bool describe_world(Call *call, void *arguments, Error *err) {
 const Command COMMAND_DESCRIBE_WORLD = {
     .name = COMMAND_NAME("describe_world"),
     .summary = "Show a world's counters, components and tables.",
+    .returns = "{world, lifetime, tick, epoch, entities, staged, components: [definition], tables: "
+               "[{components, count}]}",
     .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE,
     .params = PARAMS(WORLD_PARAM),
     .args_bytes = sizeof(WorldArgs),
@@ -141,6 +144,7 @@ static bool list_worlds(Call *call, void *arguments, Error *err) {
 const Command COMMAND_LIST_WORLDS = {
     .name = COMMAND_NAME("list_worlds"),
     .summary = "List the worlds, by name.",
+    .returns = "[{world, lifetime, tick, epoch, entities, staged}]",
     .run = list_worlds,
 };
 
@@ -154,6 +158,7 @@ static bool drop_world(Call *call, void *arguments, Error *err) {
 const Command COMMAND_DROP_WORLD = {
     .name = COMMAND_NAME("drop_world"),
     .summary = "Delete a world and all that is in it.",
+    .returns = "nil",
     .flags = COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_ADMIN,
     .params = PARAMS(PARAM(WorldArgs, world, PARAM_TEXT, REQUIRED, "The world to delete.")),
     .args_bytes = sizeof(WorldArgs),
@@ -173,6 +178,7 @@ static bool register_components(Call *call, void *arguments, Error *err) {
 const Command COMMAND_REGISTER = {
     .name = COMMAND_NAME("register"),
     .summary = "Define components. Repeating a definition does nothing.",
+    .returns = "nil",
     .flags = COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_GROWS | COMMAND_BATCHABLE,
     .params =
         PARAMS(WORLD_PARAM,

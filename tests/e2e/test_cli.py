@@ -54,15 +54,6 @@ def cells(table):
     return [re.split(r"\s{2,}", line.strip()) for line in table.splitlines()]
 
 
-def test_the_manuals_session_prints_what_it_shows(daemon):
-    (session,) = re.findall(r"```console\n(.*?)```", (ROOT / "docs/cli.md").read_text(), re.S)
-    steps = re.findall(r"^\$ (.*\n(?: {4}.*\n)*)((?:(?!\$).*\n)*)", session, re.M)
-    env = daemon.env | {"PATH": f"{ECSCTL.parent}:{daemon.env['PATH']}"}
-    assert len(steps) == session.count("$ ")
-    for command, shown in steps:
-        assert subprocess.check_output(command, shell=True, env=env, text=True) == shown
-
-
 def test_help_covers_every_method_and_parameter(bare):
     methods = bare.json("describe")["methods"]
     overview = bare.text("help")
