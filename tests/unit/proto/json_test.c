@@ -128,6 +128,28 @@ Test(json, bad_text_is_refused_with_its_place) {
     cr_assert_not_null(strstr(err.reason, "UTF-16"));
 }
 
+Test(json, damaged_text_is_refused_or_read_consistently) {
+    const char sound[] =
+        "{\"a\\u0000\":[-1.5e3,\"\\\"7\\\\\",null,{\"\\ud83d\\ude42\":true}],\"\":90}";
+    unsigned short seed[3] = {1, 2, 3};
+    int accepted = 0;
+    for (int i = 0; i < 20000; i++) {
+        char json[sizeof sound];
+        memcpy(json, sound, sizeof sound);
+        for (int edits = 1 + i % 3; edits > 0; edits--) {
+            json[nrand48(seed) % (sizeof sound - 1)] = sound[nrand48(seed) % (sizeof sound - 1)];
+        }
+        bytes.size = 0;
+        if (json_read(json, sizeof sound - 1, &packer, &(JsonError){0})) {
+            char *written = strdup(as_value(packed()));
+            assert_round_trip(written);
+            free(written);
+            accepted++;
+        }
+    }
+    cr_assert(accepted > 1000);
+}
+
 Test(json, columns_and_ids_become_lists_by_their_fields) {
     const uint64_t ids[] = {1, UINT64_C(1) << 48};
     const int8_t grid[] = {1, -2, 3, -4, 5, 6, 7, -128};
