@@ -10,14 +10,16 @@
 extern "C" {
 #endif
 
+typedef enum EcsdSelectBy {
+    ECSD_BY_MATCH,
+    ECSD_BY_ID,
+    ECSD_BY_NAME,
+    ECSD_BY_IDS,
+} EcsdSelectBy;
+
 // Which entities a call is about. Make one with the functions below.
 typedef struct EcsdSelection {
-    enum {
-        ECSD_BY_MATCH,
-        ECSD_BY_ID,
-        ECSD_BY_NAME,
-        ECSD_BY_IDS
-    } by;
+    EcsdSelectBy by;
     EcsdEntity id;
     const char *name;
     const EcsdEntity *ids;

@@ -123,6 +123,15 @@ bool valkey_holds(Valkey *valkey, uint32_t key, const char *field, const void *v
            memcmp(reply, wanted, wanted_bytes) == 0;
 }
 
+// Left alone, the two ends often share a CPU, which would flatter the comparison.
+static void keep_off_cpu(int cpu) {
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_COUNT(&allowed) > 1) {
+        CPU_CLR(cpu, &allowed);
+        sched_setaffinity(0, sizeof allowed, &allowed);
+    }
+}
+
 static void serve_bytes(int listener, size_t size) {
     char *bytes = memset(touched(size), 'x', size);
     int connection = without_delay(accept(listener, NULL, NULL));
@@ -155,8 +164,10 @@ double plain_socket_ns(size_t size, size_t rounds) {
            listen(listener, 1) == 0 &&
            getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}) == 0);
     fflush(stdout);
+    int readers_cpu = sched_getcpu();
     pid_t server = fork();
     if (server == 0) {
+        keep_off_cpu(readers_cpu);
         serve_bytes(listener, size);
     }
     int connection = connect_to_port(ntohs(address.sin_port));
