@@ -16,7 +16,8 @@
 // A reply wraps an object in up to eight containers, and msgpack-c reads 32.
 #define LIMIT_OBJECT_DEPTH 24
 #define LIMIT_NAME_BYTES 255
-#define LIMIT_VALUE_BYTES (16 * MIB) // one field of one entity
+#define LIMIT_VALUE_BYTES (16 * MIB)      // one field of one entity
+#define LIMIT_PAIR_VALUE_BYTES (16 * KIB) // one field of one pair
 #define LIMIT_META_BYTES (16 * KIB)
 #define LIMIT_FIELDS 1024 // in a component
 #define LIMIT_COMMAND_FIELDS 4096
@@ -25,6 +26,8 @@
 #define LIMIT_TABLES 262144
 #define LIMIT_ENTITIES ((uint32_t)1 << 30)
 #define LIMIT_SPAWN_COUNT (LIMIT_FRAME_BYTES / 8) // so that the ids fit in one frame
+#define LIMIT_LISTED_PAIRS ((size_t)1 << 26)
+#define LIMIT_NEIGHBORS ((size_t)1 << 26)
 #define LIMIT_WORLDS 100000
 #define LIMIT_STEPS 1000000000
 

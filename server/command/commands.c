@@ -9,6 +9,10 @@ extern const Command COMMAND_SET_DATA, COMMAND_GET_DATA;
 extern const Command COMMAND_QUERY, COMMAND_COUNT;
 extern const Command COMMAND_UPDATE;
 extern const Command COMMAND_BATCH;
+extern const Command COMMAND_UNREGISTER;
+extern const Command COMMAND_SET_NAME, COMMAND_LOOKUP, COMMAND_LIST_NAMES;
+extern const Command COMMAND_TARGETS, COMMAND_SOURCES;
+extern const Command COMMAND_CREATE_INDEX, COMMAND_DROP_INDEX, COMMAND_NEIGHBORS;
 
 const Command *const COMMANDS[] = {
     // daemon.c
@@ -21,7 +25,9 @@ const Command *const COMMANDS[] = {
     &COMMAND_DESCRIBE_WORLD,
     &COMMAND_LIST_WORLDS,
     &COMMAND_DROP_WORLD,
+    // components.c
     &COMMAND_REGISTER,
+    &COMMAND_UNREGISTER,
     // entities.c
     &COMMAND_SPAWN,
     &COMMAND_DESPAWN,
@@ -34,6 +40,17 @@ const Command *const COMMANDS[] = {
     // query.c
     &COMMAND_QUERY,
     &COMMAND_COUNT,
+    // names.c
+    &COMMAND_SET_NAME,
+    &COMMAND_LOOKUP,
+    &COMMAND_LIST_NAMES,
+    // relations.c
+    &COMMAND_TARGETS,
+    &COMMAND_SOURCES,
+    // space.c
+    &COMMAND_CREATE_INDEX,
+    &COMMAND_DROP_INDEX,
+    &COMMAND_NEIGHBORS,
     // update.c
     &COMMAND_UPDATE,
     // batch.c

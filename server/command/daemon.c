@@ -26,6 +26,7 @@ static void pack_limits(msgpack_packer *packer, const Host *host) {
         {"object_depth", LIMIT_OBJECT_DEPTH},
         {"name_bytes", LIMIT_NAME_BYTES},
         {"value_bytes", LIMIT_VALUE_BYTES},
+        {"pair_value_bytes", LIMIT_PAIR_VALUE_BYTES},
         {"meta_bytes", LIMIT_META_BYTES},
         {"shape_axes", ECSD_MAX_RANK},
         {"fields", LIMIT_FIELDS},
@@ -35,6 +36,8 @@ static void pack_limits(msgpack_packer *packer, const Host *host) {
         {"tables", LIMIT_TABLES},
         {"entities", LIMIT_ENTITIES},
         {"spawn_count", LIMIT_SPAWN_COUNT},
+        {"listed_pairs", LIMIT_LISTED_PAIRS},
+        {"neighbors", LIMIT_NEIGHBORS},
         {"worlds", LIMIT_WORLDS},
         {"steps", LIMIT_STEPS},
     };

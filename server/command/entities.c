@@ -10,20 +10,45 @@ typedef struct SpawnArgs {
     Text world;
     List components;
     Integer count;
+    Text name;
+    const Message *prefab;
     ValuesArgs values;
 } SpawnArgs;
 
-static bool decode_components(const Call *call, List terms, ComponentList *components, Error *err) {
+// The prefab's components count as named, after the ones that really are.
+static bool decode_prefab(Call *call, const Message *prefab, Spawn *spawn, FieldScope *scope,
+                          Error *err) {
+    Subject subject;
+    if (!subject_resolve(call, &(SubjectArgs){.entity = prefab}, FOR_DATA, &subject, err)) {
+        error_prepend(err, "the prefab: ");
+        return false;
+    }
+    spawn->prefab = entity_at(subject.selection.ids, 0);
+    scope->own = subject.scope.own;
+    return true;
+}
+
+static bool decode_parts(Call *call, const SpawnArgs *args, Spawn *spawn, FieldScope *scope,
+                         Error *err) {
+    List terms = args->components;
+    if (terms.items == NULL && args->prefab == NULL) {
+        return FAIL(err, ECSD_BAD_REQUEST,
+                    "spawn: parameter 'components' is required, unless 'prefab' is given");
+    }
+    Part *parts = ARENA_NEW(call->arena, Part, terms.count);
     ComponentId *ids = ARENA_NEW(call->arena, ComponentId, terms.count);
-    *components = (ComponentList){ids, terms.count};
+    spawn->parts = parts;
+    spawn->part_count = terms.count;
+    scope->named.ids = ids;
     for (size_t i = 0; i < terms.count; i++) {
-        Term term;
-        if (!term_decode(call->world, &terms.items[i], &term, err)) {
+        if (!part_decode(call->world, &terms.items[i], &parts[i], err)) {
             return false;
         }
-        ids[i] = term.component;
+        if (parts[i].component != ANY_RELATION) {
+            ids[scope->named.count++] = parts[i].component;
+        }
     }
-    return true;
+    return args->prefab == NULL || decode_prefab(call, args->prefab, spawn, scope, err);
 }
 
 static void return_ids(Call *call, const StagedCommand *spawned) {
@@ -44,11 +69,11 @@ static bool spawn(Call *call, void *arguments, Error *err) {
         return FAIL(err, ECSD_LIMIT, "one spawn makes at most %zu entities", LIMIT_SPAWN_COUNT);
     }
     FieldScope scope = {0};
-    Values values;
+    Spawn request = {.count = count, .name = args->name};
     const StagedCommand *spawned = NULL;
-    if (!decode_components(call, args->components, &scope.named, err) ||
-        !values_decode(call, &args->values, &scope, count, &values, err) ||
-        !stage_spawn(call->world, call->arena, scope.named, count, values, &spawned, err)) {
+    if (!decode_parts(call, args, &request, &scope, err) ||
+        !values_decode(call, &args->values, &scope, count, &request.values, err) ||
+        !stage_spawn(call->world, call->arena, &request, &spawned, err)) {
         return false;
     }
     if (args->count.given) {
@@ -67,10 +92,14 @@ const Command COMMAND_SPAWN = {
     .flags = STRUCTURAL | COMMAND_GROWS,
     .params = PARAMS(
         WORLD_PARAM,
-        PARAM(SpawnArgs, components, PARAM_LIST, REQUIRED, "The components that they start with."),
+        PARAM(SpawnArgs, components, PARAM_LIST, OPTIONAL,
+              "The components and pairs that they start with. Required without a prefab."),
         PARAM(SpawnArgs, count, PARAM_INTEGER, OPTIONAL,
               "How many. With it the result is {entities}; without, {entity}."),
-        VALUES_PARAMS(SpawnArgs)),
+        VALUES_PARAMS(SpawnArgs),
+        PARAM(SpawnArgs, name, PARAM_TEXT, OPTIONAL, "A name for the one entity."),
+        PARAM(SpawnArgs, prefab, PARAM_ENTITY, OPTIONAL,
+              "An entity whose components, values and children each new one gets copies of.")),
     .args_bytes = sizeof(SpawnArgs),
     .run = spawn,
 };
@@ -79,6 +108,7 @@ typedef struct EditArgs {
     Text world;
     SubjectArgs subject;
     const Message *component;
+    TargetArgs pairs;
     ValuesArgs values;
     Truth replace;
     Integer epoch;
@@ -86,13 +116,22 @@ typedef struct EditArgs {
 
 static bool run_edit(Call *call, const EditArgs *args, Operation operation, Error *err) {
     Edit edit = {.operation = operation, .replace = args->replace.value};
-    Term term = {0};
+    Part part = {0};
     Subject subject;
-    if ((args->component != NULL && !term_decode(call->world, args->component, &term, err)) ||
-        !subject_resolve(call, &args->subject, FOR_STRUCTURE, &subject, err)) {
+    if ((args->component != NULL && !part_decode(call->world, args->component, &part, err)) ||
+        !subject_resolve(call, &args->subject, FOR_STRUCTURE, &subject, err) ||
+        !subject_decode_targets(call, &subject, &args->pairs, args->epoch, &edit.targets, err)) {
         return false;
     }
-    edit.component = term.component;
+    if (part.component == ANY_RELATION) {
+        return FAIL(err, ECSD_BAD_REQUEST,
+                    "name the relation: a wildcard cannot stand for it here");
+    }
+    if (part.target != 0 && edit.targets.ids != NULL) {
+        return FAIL(err, ECSD_BAD_REQUEST, "'component' has a target already, so give no other");
+    }
+    edit.component = part.component;
+    edit.targets.ids = part.target != 0 ? &part.target : edit.targets.ids;
     FieldScope scope = {.named = {&edit.component, 1}};
     size_t count = 0;
     if (!subject_decode_values(call, &subject, &args->values, &scope, args->epoch, &edit.values,
@@ -143,7 +182,7 @@ const Command COMMAND_ADD_COMPONENT = {
     .flags = STRUCTURAL | COMMAND_GROWS,
     .params = PARAMS(WORLD_PARAM, SUBJECT_PARAMS(EditArgs),
                      PARAM(EditArgs, component, PARAM_TERM, REQUIRED, "The component to add."),
-                     VALUES_PARAMS(EditArgs),
+                     TARGET_PARAMS(EditArgs), VALUES_PARAMS(EditArgs),
                      PARAM(EditArgs, replace, PARAM_BOOL, OPTIONAL,
                            "Give the new values to entities that already have the component."),
                      EPOCH_PARAM(EditArgs)),
@@ -160,8 +199,11 @@ const Command COMMAND_REMOVE_COMPONENT = {
     .summary = "Stage the removal of a component from entities.",
     .returns = "{count}",
     .flags = STRUCTURAL,
-    .params = PARAMS(WORLD_PARAM, SUBJECT_PARAMS(EditArgs),
-                     PARAM(EditArgs, component, PARAM_TERM, REQUIRED, "The component to remove.")),
+    .params =
+        PARAMS(WORLD_PARAM, SUBJECT_PARAMS(EditArgs),
+               PARAM(EditArgs, component, PARAM_TERM, REQUIRED,
+                     "The component to remove. A relation with no target loses all its pairs."),
+               TARGET_PARAMS(EditArgs), EPOCH_PARAM(EditArgs)),
     .args_bytes = sizeof(EditArgs),
     .run = remove_component,
 };

@@ -1,6 +1,8 @@
 #include "server/command/projection.h"
 
 #include "server/base/limits.h"
+#include "server/query/terms.h"
+#include "server/store/pair_column.h"
 
 static bool all_have(const World *world, const Selection *selection, ComponentId component) {
     for (size_t i = 0; i < selection->chunk_count; i++) {
@@ -9,6 +11,28 @@ static bool all_have(const World *world, const Selection *selection, ComponentId
         }
     }
     return true;
+}
+
+static bool all_have_pair(const World *world, const Selection *selection, ComponentId relation) {
+    uint8_t has[CHUNK_ROWS];
+    for (size_t s = 0; s < selection->span_count; s++) {
+        rows_have_part(world, (Part){relation, 0}, selection->spans[s], has);
+        if (memchr(has, 0, selection->spans[s].count) != NULL) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// A relation's fields have one value for an entity only if it is known which pair is meant.
+static bool offers_fields(const World *world, const Match *match, const Term *term) {
+    if ((term->role != TERM_WITH && term->role != TERM_OPTIONAL) || term->is_implied ||
+        term->component == ANY_RELATION) {
+        return false;
+    }
+    const Component *component = schema_get(&world->schema, term->component);
+    return component->storage != STORAGE_PAIRS || component->is_exclusive ||
+           match_find_target(match, component->id) != 0;
 }
 
 static void add_once(ComponentId *ids, size_t *count, size_t may_repeat, ComponentId id) {
@@ -23,14 +47,17 @@ static void add_once(ComponentId *ids, size_t *count, size_t may_repeat, Compone
 static ComponentList default_components(const Call *call, const Subject *subject) {
     const Selection *selection = &subject->selection;
     const Match *match = &subject->match;
+    const Schema *schema = &call->world->schema;
+    bool adds_own = selection->is_by_id && selection->count > 0;
     ComponentList own = {0};
-    if (selection->is_by_id && selection->count > 0) {
+    if (adds_own) {
         own = chunk_get(call->world, selection->chunks[0])->archetype->components;
     }
-    ComponentId *ids = ARENA_NEW(call->arena, ComponentId, match->term_count + own.count);
+    ComponentId *ids = ARENA_NEW(call->arena, ComponentId,
+                                 match->term_count + own.count + schema->with_sides.count);
     size_t count = 0;
     for (size_t i = 0; i < match->term_count; i++) {
-        if (match->terms[i].role == TERM_WITH || match->terms[i].role == TERM_OPTIONAL) {
+        if (offers_fields(call->world, match, &match->terms[i])) {
             add_once(ids, &count, count, match->terms[i].component);
         }
     }
@@ -38,6 +65,13 @@ static ComponentList default_components(const Call *call, const Subject *subject
     for (size_t i = 0; i < own.count; i++) {
         if (all_have(call->world, selection, own.ids[i])) {
             add_once(ids, &count, from_match, own.ids[i]);
+        }
+    }
+    for (uint32_t i = 0; adds_own && i < schema->with_sides.count; i++) {
+        const Component *relation = schema_get(schema, stack_at(&schema->with_sides, i));
+        if (relation->is_exclusive && relation->field_count > 0 &&
+            all_have_pair(call->world, selection, relation->id)) {
+            add_once(ids, &count, from_match, relation->id);
         }
     }
     return (ComponentList){ids, count};
@@ -64,9 +98,10 @@ static bool name_given_fields(const Call *call, const Subject *subject, List fie
                               NamedColumn *columns, Error *err) {
     for (size_t i = 0; i < fields.count; i++) {
         NamedColumn *named = &columns[i];
-        if (!message_text(&fields.items[i], &named->name)) {
-            return FAIL(err, ECSD_BAD_REQUEST, "'fields' holds names, got %s in it",
-                        message_summary(&fields.items[i]).text);
+        *named = (NamedColumn){0};
+        if (!field_decode(&call->world->schema, &subject->scope, &fields.items[i], &named->name,
+                          &named->column.field, err)) {
+            return false;
         }
         for (size_t earlier = 0; earlier < i; earlier++) {
             if (text_equal(columns[earlier].name, named->name)) {
@@ -74,12 +109,29 @@ static bool name_given_fields(const Call *call, const Subject *subject, List fie
                             TEXT_ARGS(named->name));
             }
         }
-        if (!schema_resolve_field(&call->world->schema, &subject->scope, named->name,
-                                  &named->column.field, err)) {
-            return false;
-        }
     }
     return true;
+}
+
+static bool open_column(const Call *call, const Subject *subject, NamedColumn *named, Error *err) {
+    const Selection *selection = &subject->selection;
+    const Field *field = named->column.field;
+    named->is_optional = match_is_optional(&subject->match, field->component);
+    if (field->is_pair_data) {
+        RowSet *present = NULL;
+        if (named->is_optional) {
+            named->present = present = ARENA_NEW(call->arena, RowSet, 1);
+            *present = row_set_new(call->arena, selection);
+        }
+        return pair_column_open(call->world, call->arena, selection, field,
+                                subject_find_target(subject, field->component), &named->column,
+                                present, err);
+    }
+    if (named->is_optional) {
+        named->column = column_open_optional(call->world, call->arena, selection, field);
+        return true;
+    }
+    return column_open(call->world, call->arena, selection, field, &named->column, err);
 }
 
 bool projection_open(Call *call, const Subject *subject, List fields, bool with_ids, Reader *reader,
@@ -97,11 +149,7 @@ bool projection_open(Call *call, const Subject *subject, List fields, bool with_
         return false;
     }
     for (NamedColumn *named = columns; named < columns + count; named++) {
-        const Field *field = named->column.field;
-        named->is_optional = match_is_optional(&subject->match, field->component);
-        if (named->is_optional) {
-            named->column = column_open_optional(call->world, call->arena, selection, field);
-        } else if (!column_open(call->world, call->arena, selection, field, &named->column, err)) {
+        if (!open_column(call, subject, named, err)) {
             return false;
         }
     }

@@ -1,35 +1,27 @@
 #include "server/command/subject.h"
 
-bool entity_decode(const World *world, const Message *message, Entity *entity, Error *err) {
-    (void)world;
-    return message_unsigned(message, entity) ||
-           FAIL(err, ECSD_BAD_REQUEST, "expected an entity's id, got %s",
-                message_summary(message).text);
-}
+#include "server/store/names.h"
 
-bool entities_decode(const World *world, Arena *arena, const Message *message, const void **ids,
-                     size_t *count, Error *err) {
-    Text bin;
-    List list;
-    if (message_text(message, &bin) && bin.size % sizeof(Entity) == 0) {
-        *ids = bin.data;
-        *count = bin.size / sizeof(Entity);
-        return true;
-    }
-    if (!message_list(message, &list)) {
-        return FAIL(err, message->type == MSGPACK_OBJECT_BIN ? ECSD_BAD_VALUE : ECSD_BAD_REQUEST,
-                    "expected a list of entities, or a bin with 8 bytes for each; got %s",
-                    message_summary(message).text);
-    }
-    Entity *decoded = ARENA_NEW(arena, Entity, list.count);
-    *ids = decoded;
-    *count = list.count;
-    for (size_t i = 0; i < list.count; i++) {
-        if (!entity_decode(world, &list.items[i], &decoded[i], err)) {
-            return false;
+// Those in its table, and the relations that it has data of.
+static ComponentList list_own_components(const Call *call, const Selection *one) {
+    const World *world = call->world;
+    ComponentList own = chunk_get(world, one->chunks[0])->archetype->components;
+    ComponentId *ids = NULL;
+    for (uint32_t i = BUILT_IN_RELATIONS; i < world->schema.with_sides.count; i++) {
+        const Component *relation =
+            schema_get(&world->schema, stack_at(&world->schema.with_sides, i));
+        if (relation->storage != STORAGE_PAIRS || relation->field_count == 0 ||
+            !side_has(side_get(&world->sides, relation->id), relation,
+                      entity_number(&world->entities, entity_at(one->ids, 0)), ANY_NUMBER)) {
+            continue;
         }
+        if (ids == NULL) {
+            ids = ARENA_NEW(call->arena, ComponentId, own.count + world->schema.with_sides.count);
+            own.ids = memcpy(ids, own.ids, own.count * sizeof *ids);
+        }
+        ids[own.count++] = relation->id;
     }
-    return true;
+    return own;
 }
 
 static bool select_ids(Call *call, const SubjectArgs *args, Subject *subject, Error *err) {
@@ -50,7 +42,7 @@ static bool select_ids(Call *call, const SubjectArgs *args, Subject *subject, Er
         return false;
     }
     if (args->entity != NULL) {
-        subject->scope.own = chunk_get(world, subject->selection.chunks[0])->archetype->components;
+        subject->scope.own = list_own_components(call, &subject->selection);
     }
     return true;
 }

@@ -26,7 +26,13 @@ typedef struct Subject {
     FieldScope scope;          // in which the command's field names resolve
     size_t id_count;           // how many ids were given, before a match filtered them
     const uint32_t *id_places; // if it did: for each selected row, its place among those ids
+    Entity target;             // whose pairs' data the command means, if it says so; or 0
 } Subject;
+
+// The target of the pairs whose data a command means, or 0 if neither it nor its match says.
+static inline Entity subject_find_target(const Subject *subject, ComponentId relation) {
+    return subject->target != 0 ? subject->target : match_find_target(&subject->match, relation);
+}
 
 typedef enum SubjectUse {
     FOR_DATA,      // a pending entity is an error
@@ -35,12 +41,5 @@ typedef enum SubjectUse {
 
 bool subject_resolve(Call *call, const SubjectArgs *args, SubjectUse use, Subject *subject,
                      Error *err);
-
-// Reads one id, which need not be alive.
-bool entity_decode(const World *world, const Message *message, Entity *entity, Error *err);
-
-// Reads a list or a bin of ids. *ids may be unaligned.
-bool entities_decode(const World *world, Arena *arena, const Message *message, const void **ids,
-                     size_t *count, Error *err);
 
 #endif

@@ -16,6 +16,18 @@ typedef struct ValuesArgs {
         PARAM_AT("columns", offsetof(Args, values.columns), PARAM_MAP, OPTIONAL,                   \
                  "{field: column}: a value for each entity, as a bin or a list.")
 
+typedef struct TargetArgs {
+    const Message *target;
+    const Message *targets;
+} TargetArgs;
+
+// For arguments that have a member `TargetArgs pairs`.
+#define TARGET_PARAMS(Args)                                                                        \
+    PARAM_AT("target", offsetof(Args, pairs.target), PARAM_ENTITY, OPTIONAL,                       \
+             "For a relation: the target of the pair."),                                           \
+        PARAM_AT("targets", offsetof(Args, pairs.targets), PARAM_ENTITIES, OPTIONAL,               \
+                 "For a relation: a target for each entity.")
+
 #define EPOCH_PARAM(Args)                                                                          \
     PARAM(Args, epoch, PARAM_INTEGER, OPTIONAL,                                                    \
           "Refuse unless the world is still at this epoch. Columns with a match require it.")
@@ -33,6 +45,10 @@ bool subject_check_epoch(const Call *call, const Subject *subject, Integer epoch
 // match filters out are dropped with their ids.
 bool subject_decode_column(Call *call, const Subject *subject, const Field *field,
                            const Message *column, const void **data, Error *err);
+
+// Decodes `target`, or `targets` as a column. With neither, *targets has no ids.
+bool subject_decode_targets(Call *call, const Subject *subject, const TargetArgs *args,
+                            Integer epoch, Targets *targets, Error *err);
 
 // values_decode for a subject, by the two functions above.
 bool subject_decode_values(Call *call, const Subject *subject, const ValuesArgs *args,

@@ -1,11 +1,25 @@
-// Commands that make, describe and delete worlds, and that add to their schemas.
+// Commands that make, describe and delete worlds.
 #include "server/command/commands.h"
-#include "server/store/table.h"
+#include "server/query/spatial_index.h"
+#include "server/store/names.h"
 
 static void pack_components(msgpack_packer *packer, const Schema *schema) {
-    msgpack_pack_array(packer, schema->count - BUILT_IN_COMPONENTS);
+    size_t count = 0;
     for (ComponentId id = BUILT_IN_COMPONENTS; id < schema->count; id++) {
-        component_pack(packer, schema_get(schema, id));
+        count += schema_is_registered(schema, id);
+    }
+    msgpack_pack_array(packer, count);
+    for (ComponentId id = BUILT_IN_COMPONENTS; id < schema->count; id++) {
+        if (schema_is_registered(schema, id)) {
+            component_pack(packer, schema_get(schema, id));
+        }
+    }
+}
+
+static void pack_indexes(msgpack_packer *packer, const World *world) {
+    msgpack_pack_array(packer, spatial_index_count(world));
+    for (size_t i = 0; i < spatial_index_count(world); i++) {
+        pack_text(packer, cell_text(spatial_index_field(world, i)->full_name));
     }
 }
 
@@ -22,7 +36,7 @@ static void pack_tables(msgpack_packer *packer, const World *world) {
 
 static void pack_world(msgpack_packer *packer, const HostedWorld *hosted, bool in_detail) {
     const World *world = &hosted->world;
-    msgpack_pack_map(packer, in_detail ? 8 : 6);
+    msgpack_pack_map(packer, in_detail ? 9 : 6);
     pack_text_entry(packer, "world", hosted->name);
     pack_text_entry(packer, "lifetime", text_from(LIFETIME_NAMES[hosted->lifetime]));
     pack_number_entry(packer, "tick", world->tick);
@@ -34,6 +48,8 @@ static void pack_world(msgpack_packer *packer, const HostedWorld *hosted, bool i
         pack_components(packer, &world->schema);
         pack_string(packer, "tables");
         pack_tables(packer, world);
+        pack_string(packer, "indexes");
+        pack_indexes(packer, world);
     }
 }
 
@@ -71,7 +87,7 @@ static bool create_world(Call *call, void *arguments, Error *err) {
     }
     HostedWorld *hosted = args->exist_ok.value ? host_find_world(call->host, name) : NULL;
     if (hosted != NULL) {
-        if (!schema_register(&hosted->world.schema, call->arena, args->components, err)) {
+        if (!world_register(&hosted->world, call->arena, args->components, err)) {
             return false;
         }
     } else {
@@ -80,7 +96,7 @@ static bool create_world(Call *call, void *arguments, Error *err) {
         }
         World world;
         world_init(&world, &call->host->pool, (uint32_t)first_slot, (uint32_t)last_slot);
-        if (!schema_register(&world.schema, call->arena, args->components, err)) {
+        if (!world_register(&world, call->arena, args->components, err)) {
             world_release(&world);
             return false;
         }
@@ -121,7 +137,7 @@ const Command COMMAND_DESCRIBE_WORLD = {
     .name = COMMAND_NAME("describe_world"),
     .summary = "Show a world's counters, components and tables.",
     .returns = "{world, lifetime, tick, epoch, entities, staged, components: [definition], tables: "
-               "[{components, count}]}",
+               "[{components, count}], indexes: [field]}",
     .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE,
     .params = PARAMS(WORLD_PARAM),
     .args_bytes = sizeof(WorldArgs),
@@ -163,27 +179,4 @@ const Command COMMAND_DROP_WORLD = {
     .params = PARAMS(PARAM(WorldArgs, world, PARAM_TEXT, REQUIRED, "The world to delete.")),
     .args_bytes = sizeof(WorldArgs),
     .run = drop_world,
-};
-
-typedef struct RegisterArgs {
-    Text world;
-    List components;
-} RegisterArgs;
-
-static bool register_components(Call *call, void *arguments, Error *err) {
-    const RegisterArgs *args = arguments;
-    return schema_register(&call->world->schema, call->arena, args->components, err);
-}
-
-const Command COMMAND_REGISTER = {
-    .name = COMMAND_NAME("register"),
-    .summary = "Define components. Repeating a definition does nothing.",
-    .returns = "nil",
-    .flags = COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_GROWS | COMMAND_BATCHABLE,
-    .params =
-        PARAMS(WORLD_PARAM,
-               PARAM(RegisterArgs, components, PARAM_LIST, REQUIRED,
-                     "Definitions: {name, fields?: [{name, dtype, shape?, default?, meta?}]}.")),
-    .args_bytes = sizeof(RegisterArgs),
-    .run = register_components,
 };

@@ -1,31 +1,29 @@
 #include "server/query/select.h"
 
-static bool accepts(const Match *match, const Archetype *archetype) {
-    bool has_alternative = false;
-    for (const Term *term = match->terms; term < match->terms + match->term_count; term++) {
-        bool has = archetype_has(archetype, term->component);
-        has_alternative |= has && term->role == TERM_ANY;
-        if ((term->role == TERM_WITH && !has) || (term->role == TERM_WITHOUT && has) ||
-            (term->ends_choice && !has_alternative)) {
-            return false;
-        }
-        has_alternative &= !term->ends_choice;
+#include "server/query/spatial_index.h"
+#include "server/query/terms.h"
+
+// Regions go first, because an index works on whole chunks.
+static Selection filter_rows(const World *world, Arena *arena, const Match *match, Selection rows) {
+    for (size_t i = 0; i < match->region_count; i++) {
+        rows = select_in_region(world, arena, &rows, &match->regions[i]);
     }
-    return true;
+    return terms_filter_rows(world, arena, match, &rows);
 }
 
 Selection select_matching(const World *world, Arena *arena, const Match *match) {
     uint64_t required = 0;
     for (size_t i = 0; i < match->term_count; i++) {
-        required |=
-            match->terms[i].role == TERM_WITH ? component_bit(match->terms[i].component) : 0;
+        required |= match->terms[i].role == TERM_WITH && !match->terms[i].is_by_row
+                        ? component_bit(match->terms[i].component)
+                        : 0;
     }
     Span *spans = ARENA_NEW(arena, Span, numbers_in_use(&world->tables.chunk_ids));
     size_t span_count = 0;
     for (uint32_t i = 0; i < world->tables.listed; i++) {
         const Listed *listed = table_listed(world, i);
         if ((listed->mask & required) != required ||
-            !accepts(match, table_archetype(world, listed->table))) {
+            !terms_accept_table(match, table_archetype(world, listed->table))) {
             continue;
         }
         const Table *table = table_get(world, listed->table);
@@ -36,7 +34,7 @@ Selection select_matching(const World *world, Arena *arena, const Match *match) 
             left -= count;
         }
     }
-    return selection_of_spans(arena, spans, span_count);
+    return filter_rows(world, arena, match, selection_of_spans(arena, spans, span_count));
 }
 
 Selection select_among(const World *world, Arena *arena, const Match *match,
@@ -46,7 +44,7 @@ Selection select_among(const World *world, Arena *arena, const Match *match,
     for (size_t i = 0; i < candidates->chunk_count; i++) {
         const Chunk *chunk = chunk_get(world, candidates->chunks[i]);
         matching[candidates->chunks[i] - candidates->lowest_chunk] =
-            accepts(match, chunk->archetype) ? chunk->count : 0;
+            terms_accept_table(match, chunk->archetype) ? chunk->count : 0;
     }
     uint8_t *keep = ARENA_NEW(arena, uint8_t, candidates->count);
     for (size_t s = 0, next = 0; s < candidates->span_count; s++) {
@@ -55,5 +53,11 @@ Selection select_among(const World *world, Arena *arena, const Match *match,
             keep[next++] = row_in_chunk(row) < matching[row_chunk(row) - candidates->lowest_chunk];
         }
     }
-    return selection_filter(arena, candidates, keep);
+    return filter_rows(world, arena, match, selection_filter(arena, candidates, keep));
+}
+
+Selection select_holders(const World *world, Arena *arena, ComponentId component) {
+    Term term = {TERM_WITH, component,
+                 .is_by_row = schema_get(&world->schema, component)->storage != STORAGE_TABLE};
+    return select_matching(world, arena, &(Match){.terms = &term, .term_count = 1});
 }

@@ -6,12 +6,16 @@
 #include "server/query/match.h"
 #include "server/store/selection.h"
 
-// The living rows that the match's terms accept. A table that does not match is never read.
+// The living rows that the match, apart from its `where`, accepts. A table that does not match is
+// never read.
 Selection select_matching(const World *world, Arena *arena, const Match *match);
 
-// Those of `candidates` that the match's terms accept, in the same order. Pending entities match
-// nothing.
+// Those of `candidates` that the match, apart from its `where`, accepts, in the same order. Pending
+// entities match nothing.
 Selection select_among(const World *world, Arena *arena, const Match *match,
                        const Selection *candidates);
+
+// Every living entity that has a component, the hidden ones too.
+Selection select_holders(const World *world, Arena *arena, ComponentId component);
 
 #endif

@@ -62,6 +62,9 @@ static Span cursor_take(Cursor *cursor, size_t most) {
 }
 
 static bool has_column(const NamedColumn *named, RowRef row) {
+    if (named->present != NULL) {
+        return row_set_has(named->present, row);
+    }
     return !named->is_optional || column_block(&named->column, row) != NULL;
 }
 
@@ -77,7 +80,7 @@ static size_t count_columns(const Reader *reader, RowRef row) {
 typedef struct SliceLayout {
     RowRef first;
     size_t fixed_bytes; // in each row
-    bool has_cells;
+    bool varies_by_row;
     bool has_optional;
 } SliceLayout;
 
@@ -86,8 +89,9 @@ static SliceLayout layout_at(const Reader *reader, RowRef first) {
     for (size_t i = 0; i < reader->column_count; i++) {
         const NamedColumn *named = &reader->columns[i];
         layout.has_optional |= named->is_optional;
+        layout.varies_by_row |= named->present != NULL;
         if (has_column(named, first)) {
-            layout.has_cells |= named->column.field->holds_cells;
+            layout.varies_by_row |= named->column.field->holds_cells;
             layout.fixed_bytes += named->column.field->holds_cells ? 1 : named->column.field->bytes;
         }
     }
@@ -118,7 +122,8 @@ static size_t measure_slice(const Reader *reader, Cursor *cursor, size_t left) {
         if (rows > 0 && bytes > room) {
             break;
         }
-        bool rows_differ = layout.has_cells || (layout.has_optional && cursor->span->rows != NULL);
+        bool rows_differ =
+            layout.varies_by_row || (layout.has_optional && cursor->span->rows != NULL);
         size_t taken = cursor_take(cursor, rows_differ ? 1 : MAX(room / MAX(bytes, 1), 1)).count;
         room -= MIN(room, taken * bytes);
         rows += taken;

@@ -9,7 +9,8 @@
 typedef struct NamedColumn {
     Text name;
     Column column;
-    bool is_optional; // some rows may lack it
+    bool is_optional;      // some rows may lack it
+    const RowSet *present; // which, if that does not go by chunk; or NULL
 } NamedColumn;
 
 // A place in a selection.

@@ -11,8 +11,9 @@ typedef struct Applied {
     uint64_t skipped; // its entity died first
 } Applied;
 
-// Applies and clears all that is staged, adds to *counts, and advances the epoch if any row moved.
-// It cannot fail, and ignores the memory budget. It leaves the arena as it was.
+// Applies and clears all that is staged, adds to *counts, and advances the epoch if any row moved
+// or any flag or pair changed. It cannot fail, and ignores the memory budget. It leaves the arena
+// as it was.
 void apply_staged(World *world, Arena *arena, Applied *counts);
 
 #endif

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "server/store/fate.h"
+#include "server/store/pair_column.h"
 #include "server/store/sink.h"
 
 #define PREFETCH_DISTANCE 24
@@ -39,6 +40,9 @@ static bool refuse_missing(const World *world, const Selection *selection, Chunk
 
 bool column_open(const World *world, Arena *arena, const Selection *selection, const Field *field,
                  Column *column, Error *err) {
+    if (field->is_pair_data) {
+        return pair_column_open(world, arena, selection, field, 0, column, NULL, err);
+    }
     *column = column_open_optional(world, arena, selection, field);
     for (size_t i = 0; i < selection->chunk_count; i++) {
         if (column_block(column, row_ref(selection->chunks[i], 0)) == NULL) {
@@ -107,8 +111,8 @@ void column_scatter(const Column *column, Span span, const FieldValues *values, 
 }
 
 bool column_write_is_watched(const World *world, const Field *field) {
-    (void)field;
-    return world->sink != NULL;
+    return world->sink != NULL || (world->schema.tracked_count > 0 &&
+                                   schema_get(&world->schema, field->component)->is_tracked);
 }
 
 void column_declare_write(World *world, const Field *field, Span span, const uint8_t *written) {
@@ -124,24 +128,48 @@ void column_declare_write(World *world, const Field *field, Span span, const uin
         }
         span = (Span){.rows = rows, .count = count};
     }
-    sink_report(world, CHANGE_WRITTEN, field->component, span);
+    change_report(world, &(Change){CHANGE_WRITTEN, field->component, .rows = span});
+}
+
+// Where one field's values go: a column in the tables, or pairs.
+typedef struct Destination {
+    Column column;
+    const LinkId *links;
+} Destination;
+
+static void write_span(World *world, const Destination *destinations, Values values, Span span,
+                       size_t first) {
+    for (size_t i = 0; i < values.count; i++) {
+        if (destinations[i].column.field != NULL) {
+            column_scatter(&destinations[i].column, span, &values.items[i], first);
+        }
+    }
+    for (size_t i = 0; i < values.count; i++) {
+        if (destinations[i].column.field != NULL) {
+            column_declare_write(world, destinations[i].column.field, span, NULL);
+        }
+    }
 }
 
 bool columns_write(World *world, Arena *arena, const Selection *selection, Values values,
                    Error *err) {
-    Column *columns = ARENA_NEW(arena, Column, values.count);
+    Destination *destinations = ARENA_NEW(arena, Destination, values.count);
     for (size_t i = 0; i < values.count; i++) {
-        if (!column_open_writable(world, arena, selection, values.items[i].field, false,
-                                  &columns[i], err)) {
+        const FieldValues *item = &values.items[i];
+        destinations[i] = (Destination){0};
+        if (item->field->is_pair_data
+                ? !pair_column_find(world, arena, selection, item, &destinations[i].links, err)
+                : !column_open_writable(world, arena, selection, item->field, false,
+                                        &destinations[i].column, err)) {
             return false;
         }
     }
     for (size_t s = 0, first = 0; s < selection->span_count; first += selection->spans[s++].count) {
-        for (size_t i = 0; i < values.count; i++) {
-            column_scatter(&columns[i], selection->spans[s], &values.items[i], first);
-        }
-        for (size_t i = 0; i < values.count; i++) {
-            column_declare_write(world, columns[i].field, selection->spans[s], NULL);
+        write_span(world, destinations, values, selection->spans[s], first);
+    }
+    for (size_t i = 0; i < values.count; i++) {
+        if (destinations[i].links != NULL) {
+            pair_column_write(world, selection->count, &values.items[i], destinations[i].links);
         }
     }
     return true;

@@ -15,11 +15,12 @@ typedef struct Column {
     ChunkId lowest_chunk;
 } Column;
 
-// Opens a field that some rows may lack.
+// Opens a field in the tables that some rows may lack.
 Column column_open_optional(const World *world, Arena *arena, const Selection *selection,
                             const Field *field);
 
 // Fails with `missing_component`, or `pending` if it is staged, unless every row has the field.
+// The data of an exclusive relation can be opened too, but only here, for reading.
 bool column_open(const World *world, Arena *arena, const Selection *selection, const Field *field,
                  Column *column, Error *err);
 

@@ -56,9 +56,33 @@ static void pack_field(msgpack_packer *packer, const Field *field) {
     }
 }
 
+static void pack_storage_entry(msgpack_packer *packer, const Component *component) {
+    if (component->storage == STORAGE_FLAG) {
+        pack_text_entry(packer, "storage", TEXT("flag"));
+    } else if (component->storage == STORAGE_PAIRS) {
+        pack_string(packer, "relation");
+        msgpack_pack_map(packer, 3);
+        pack_bool_entry(packer, "exclusive", component->is_exclusive);
+        pack_bool_entry(packer, "acyclic", component->is_acyclic);
+        pack_text_entry(packer, "on_target_despawn",
+                        component->despawns_sources ? TEXT("despawn") : TEXT("remove"));
+    }
+}
+
+bool component_refuse_target(const Component *component, Error *err) {
+    return FAIL(err, ECSD_BAD_REQUEST,
+                "'%.*s' is not a relation, so it has no target; a relation is registered with "
+                "'relation: {}'",
+                COMPONENT_ARGS(component));
+}
+
 void component_pack(msgpack_packer *packer, const Component *component) {
-    msgpack_pack_map(packer, 2);
+    msgpack_pack_map(packer, 2U + (component->storage != STORAGE_TABLE) + component->is_tracked);
     pack_text_entry(packer, "name", cell_text(component->name));
+    pack_storage_entry(packer, component);
+    if (component->is_tracked) {
+        pack_bool_entry(packer, "track", true);
+    }
     pack_string(packer, "fields");
     msgpack_pack_array(packer, component->field_count);
     for (uint32_t i = 0; i < component->field_count; i++) {
@@ -101,6 +125,14 @@ static const char *field_difference(const Field *a, const Field *b) {
 }
 
 bool component_check_same(const Component *known, const Component *given, Error *err) {
+    if (known->storage != given->storage || known->is_tracked != given->is_tracked ||
+        known->is_exclusive != given->is_exclusive || known->is_acyclic != given->is_acyclic ||
+        known->despawns_sources != given->despawns_sources) {
+        return FAIL(err, ECSD_ALREADY_EXISTS,
+                    "component '%.*s' is already registered, with another 'storage', 'track' or "
+                    "'relation'",
+                    COMPONENT_ARGS(known));
+    }
     if (known->field_count != given->field_count) {
         return FAIL(err, ECSD_ALREADY_EXISTS,
                     "component '%.*s' is already registered with %u fields, and this has %u",

@@ -7,9 +7,18 @@
 #include "server/base/message.h"
 #include "server/store/field.h"
 
+typedef enum Storage {
+    STORAGE_TABLE,
+    STORAGE_FLAG,  // a bit beside the row
+    STORAGE_PAIRS, // a relation: its fields are the data of each pair
+} Storage;
+
 typedef struct Component {
-    Cell *name;
+    Cell *name; // empty once it is unregistered: its id is never used again
     ComponentId id;
+    Storage storage;
+    bool is_tracked;
+    bool is_exclusive, is_acyclic, despawns_sources; // of a relation
     uint32_t field_count;
     size_t bytes; // of all its fields, for one entity
     Field fields[];
@@ -27,6 +36,9 @@ bool component_decode(Arena *arena, const Message *definition, ComponentId id, B
 
 // Packs the definition in the form that component_decode takes.
 void component_pack(msgpack_packer *packer, const Component *component);
+
+// Fails with `bad_request`, for a target given with a component that is no relation.
+bool component_refuse_target(const Component *component, Error *err);
 
 // Packs the entries `name`, `dtype` and `shape`.
 void pack_type_entries(msgpack_packer *packer, Text name, EcsdDtype dtype, const Shape *shape);

@@ -24,11 +24,28 @@ static const Params FIELD_PARAMS =
 typedef struct ComponentDefinition {
     Text name;
     List fields;
+    Text storage;
+    Truth track;
+    Map relation;
 } ComponentDefinition;
 
 static const Params COMPONENT_PARAMS =
     PARAMS(PARAM(ComponentDefinition, name, PARAM_TEXT, REQUIRED, ""),
-           PARAM(ComponentDefinition, fields, PARAM_LIST, OPTIONAL, ""));
+           PARAM(ComponentDefinition, fields, PARAM_LIST, OPTIONAL, ""),
+           PARAM(ComponentDefinition, storage, PARAM_TEXT, OPTIONAL, ""),
+           PARAM(ComponentDefinition, track, PARAM_BOOL, OPTIONAL, ""),
+           PARAM(ComponentDefinition, relation, PARAM_MAP, OPTIONAL, ""));
+
+typedef struct RelationDefinition {
+    Truth exclusive;
+    Truth acyclic;
+    Text on_target_despawn;
+} RelationDefinition;
+
+static const Params RELATION_PARAMS =
+    PARAMS(PARAM(RelationDefinition, exclusive, PARAM_BOOL, OPTIONAL, ""),
+           PARAM(RelationDefinition, acyclic, PARAM_BOOL, OPTIONAL, ""),
+           PARAM(RelationDefinition, on_target_despawn, PARAM_TEXT, OPTIONAL, ""));
 
 // Names appear bare in matches and programs, so they are identifiers.
 static bool check_identifier(Text name, Error *err) {
@@ -65,15 +82,16 @@ static bool decode_shape(List sizes, Field *field, Error *err) {
         return FAIL(err, ECSD_LIMIT, "its shape has %zu axes, and the limit is %d", sizes.count,
                     ECSD_MAX_RANK);
     }
+    size_t most_bytes = field->is_pair_data ? LIMIT_PAIR_VALUE_BYTES : LIMIT_VALUE_BYTES;
     for (size_t axis = 0; axis < sizes.count; axis++) {
         uint64_t size = 0;
         if (!message_unsigned(&sizes.items[axis], &size) || size == 0) {
             return FAIL(err, ECSD_BAD_VALUE, "a shape holds whole numbers above 0, got %s",
                         message_summary(&sizes.items[axis]).text);
         }
-        if (size > LIMIT_VALUE_BYTES / field->bytes) {
+        if (size > most_bytes / field->bytes) {
             return FAIL(err, ECSD_LIMIT, "its shape makes one value larger than %zu bytes",
-                        LIMIT_VALUE_BYTES);
+                        most_bytes);
         }
         field->shape.sizes[field->shape.rank++] = (uint32_t)size;
         field->bytes *= (uint32_t)size;
@@ -131,7 +149,9 @@ static bool add_field(Arena *arena, Component *component, const Message *message
                     TEXT_ARGS(definition.name));
     }
     Field *field = &component->fields[component->field_count];
-    *field = (Field){.component = component->id, .index = component->field_count};
+    *field = (Field){.component = component->id,
+                     .index = component->field_count,
+                     .is_pair_data = component->storage == STORAGE_PAIRS};
     if (!check_identifier(definition.name, err) ||
         !decode_dtype(definition.dtype, &field->dtype, err) ||
         !decode_shape(definition.shape, field, err) ||
@@ -143,6 +163,32 @@ static bool add_field(Arena *arena, Component *component, const Message *message
     component->field_count++;
     component->bytes += field->bytes;
     return decode_default(arena, definition.default_value, field, err);
+}
+
+static bool decode_storage(const ComponentDefinition *definition, Component *component,
+                           Error *err) {
+    static const char *const STORAGES[] = {
+        [STORAGE_TABLE] = "table", [STORAGE_FLAG] = "flag", NULL};
+    static const char *const POLICIES[] = {"remove", "despawn", NULL};
+    RelationDefinition relation = {0};
+    int storage = 0;
+    int policy = 0;
+    if (!params_choose("storage", definition->storage, STORAGES, &storage, err) ||
+        !params_decode(&RELATION_PARAMS, definition->relation, &relation, err) ||
+        !params_choose("on_target_despawn", relation.on_target_despawn, POLICIES, &policy, err)) {
+        return false;
+    }
+    bool is_relation = definition->relation.entries != NULL;
+    if (storage == STORAGE_FLAG && (is_relation || definition->fields.count > 0)) {
+        return FAIL(err, ECSD_BAD_REQUEST,
+                    "a flag is one bit: it has no fields, and is no relation");
+    }
+    component->storage = is_relation ? STORAGE_PAIRS : (Storage)storage;
+    component->is_tracked = definition->track.value;
+    component->is_exclusive = relation.exclusive.value;
+    component->is_acyclic = relation.acyclic.value;
+    component->despawns_sources = policy == 1;
+    return true;
 }
 
 static bool check_definition(Pool *pool, const ComponentDefinition *definition, Error *err) {
@@ -167,6 +213,7 @@ bool component_decode(Arena *arena, const Message *message, ComponentId id, Bloc
     if (sound) {
         *block = arena_take(
             arena, component_new(arena->pool, definition.name, id, definition.fields.count));
+        sound = decode_storage(&definition, block_writable(block), err);
     }
     for (size_t i = 0; sound && i < definition.fields.count; i++) {
         sound = add_field(arena, block_writable(block), &definition.fields.items[i], err);

@@ -5,9 +5,8 @@
 #ifndef ECSD_STORE_ENTITY_INDEX_H
 #define ECSD_STORE_ENTITY_INDEX_H
 
-#include <string.h>
-
 #include "server/base/paged.h"
+#include "server/store/field.h"
 
 typedef EcsdEntity Entity;
 
@@ -36,13 +35,6 @@ static inline uint32_t entity_slot(Entity entity) {
     return (uint32_t)entity;
 }
 
-// Reads from an array of ids that may be unaligned, as a bin in a request is.
-static inline Entity entity_at(const void *ids, size_t index) {
-    Entity entity;
-    memcpy(&entity, (const char *)ids + index * sizeof entity, sizeof entity);
-    return entity;
-}
-
 typedef struct Slot {
     uint32_t life; // twice the generation, plus one while the entity lives
     RowRef row;
@@ -61,6 +53,12 @@ void entity_index_hold(const EntityIndex *index, Hold hold);
 // A small, dense number for an entity, by which other paged arrays can be indexed.
 static inline uint32_t entity_number(const EntityIndex *index, Entity entity) {
     return entity_slot(entity) - index->first_slot;
+}
+
+// The entity that lives in a slot.
+static inline Entity entity_of_number(const EntityIndex *index, uint32_t number) {
+    return (Entity)(PAGED_READ(Slot, &index->slots, number)->life / 2) << 32 |
+           (index->first_slot + number);
 }
 
 // NULL unless the entity lives. The pointer dies with the next change to the index.

@@ -4,6 +4,11 @@
 
 const Field ID_FIELD = {.dtype = ECSD_ENTITY, .bytes = sizeof(EcsdEntity)};
 
+bool field_refuse_stranger(const Field *field, Error *err) {
+    return FAIL(err, ECSD_UNKNOWN_FIELD, "%.*s is not a field of the components being added",
+                FIELD_ARGS(field));
+}
+
 static void assign_cell(Cell **to, Cell *cell) {
     cell_retain(cell);
     cell_release(*to);

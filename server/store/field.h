@@ -17,6 +17,7 @@ typedef struct Field {
     Shape shape;
     uint32_t bytes;
     bool holds_cells;
+    bool is_pair_data;    // its component is a relation, so it is in no table
     Block *default_value; // NULL if the field is required
     Cell *meta;           // a MessagePack map, or NULL
 } Field;
@@ -27,11 +28,30 @@ typedef struct Field {
 // Describes the column of ids that every chunk starts with.
 extern const Field ID_FIELD;
 
+// Reads from an array of ids that may be unaligned, as a bin in a request is.
+static inline EcsdEntity entity_at(const void *ids, size_t index) {
+    EcsdEntity entity;
+    memcpy(&entity, (const char *)ids + index * sizeof entity, sizeof entity);
+    return entity;
+}
+
+// The targets of some entities' pairs. Borrowed.
+typedef struct Targets {
+    const void *ids; // NULL for none
+    bool each;       // one for each entity, and not one for all
+} Targets;
+
+// 0 if there are none.
+static inline EcsdEntity target_at(Targets targets, size_t index) {
+    return targets.ids != NULL ? entity_at(targets.ids, targets.each ? index : 0) : 0;
+}
+
 // Values for one field of some entities, in their memory form but perhaps unaligned. Borrowed.
 typedef struct FieldValues {
     const Field *field;
     const void *data;
-    bool each; // one value for each entity, and not one for all
+    bool each;       // one value for each entity, and not one for all
+    Targets targets; // when writing pair data: which pairs
 } FieldValues;
 
 typedef struct Values {
@@ -57,6 +77,9 @@ static inline void copy_value_bytes(char *to, const char *from, size_t bytes) {
         memcpy(to, from, bytes);
     }
 }
+
+// Fails with `unknown_field`, for a value that belongs to none of the components being added.
+bool field_refuse_stranger(const Field *field, Error *err);
 
 // These overwrite `count` values, retaining new cells and releasing the ones that were there.
 void field_copy(const Field *field, void *to, const void *from, size_t count);

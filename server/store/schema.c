@@ -7,17 +7,32 @@ static void add_component(Pool *pool, Schema *schema, Block *block) {
     const Component *component = block_data(block);
     *PAGED_WRITE(Block *, pool, &schema->components, schema->count++, blocks_hold) = block;
     hash_index_insert(pool, &schema->by_name, text_hash(cell_text(component->name)), component->id);
+    if (component->storage != STORAGE_TABLE || component->is_tracked) {
+        stack_push(pool, &schema->with_sides, component->id);
+    }
+    schema->tracked_count += component->is_tracked;
+}
+
+static void add_built_in_relation(Pool *pool, Schema *schema, Text name, bool is_hierarchy) {
+    Block *block = component_new(pool, name, schema->count, 0);
+    Component *relation = block_writable(&block);
+    relation->storage = STORAGE_PAIRS;
+    relation->is_exclusive = relation->is_acyclic = relation->despawns_sources = is_hierarchy;
+    add_component(pool, schema, block);
 }
 
 void schema_init(Pool *pool, Schema *schema) {
     *schema = (Schema){0};
     add_component(pool, schema, component_new(pool, TEXT("Disabled"), COMPONENT_DISABLED, 0));
     add_component(pool, schema, component_new(pool, TEXT("Prefab"), COMPONENT_PREFAB, 0));
+    add_built_in_relation(pool, schema, TEXT("ChildOf"), true);
+    add_built_in_relation(pool, schema, TEXT("TaggedWith"), false);
 }
 
 void schema_hold(const Schema *schema, Hold hold) {
     paged_hold(&schema->components, hold);
     paged_hold(&schema->by_name.buckets, hold);
+    paged_hold(&schema->with_sides.items, hold);
 }
 
 static bool register_one(Schema *schema, Arena *arena, const Message *definition, Error *err) {
@@ -41,17 +56,29 @@ static bool register_one(Schema *schema, Arena *arena, const Message *definition
 }
 
 bool schema_register(Schema *schema, Arena *arena, List definitions, Error *err) {
-    Schema before = *schema;
-    schema_hold(&before, RETAIN);
     for (size_t i = 0; i < definitions.count; i++) {
         if (!register_one(schema, arena, &definitions.items[i], err)) {
-            schema_hold(schema, RELEASE);
-            *schema = before;
             return false;
         }
     }
-    schema_hold(&before, RELEASE);
     return true;
+}
+
+void schema_unregister(Pool *pool, Schema *schema, ComponentId id) {
+    const Component *component = schema_get(schema, id);
+    hash_index_remove(pool, &schema->by_name, text_hash(cell_text(component->name)), id);
+    schema->tracked_count -= component->is_tracked;
+    Stack old = schema->with_sides;
+    schema->with_sides = (Stack){0};
+    for (uint32_t i = 0; i < old.count; i++) {
+        if (stack_at(&old, i) != id) {
+            stack_push(pool, &schema->with_sides, stack_at(&old, i));
+        }
+    }
+    paged_clear(&old.items);
+    Block **holder = PAGED_WRITE(Block *, pool, &schema->components, id, blocks_hold);
+    block_release(*holder);
+    *holder = component_new(pool, TEXT(""), id, 0);
 }
 
 const Component *schema_find(const Schema *schema, Text name) {
@@ -174,6 +201,15 @@ bool schema_resolve_field(const Schema *schema, const FieldScope *scope, Text na
     schema_suggest_fields(schema, &suggestion);
     suggestion_append(&suggestion, err);
     return false;
+}
+
+bool field_decode(const Schema *schema, const FieldScope *scope, const Message *message, Text *name,
+                  const Field **field, Error *err) {
+    if (!message_text(message, name)) {
+        return FAIL(err, ECSD_BAD_REQUEST, "a field's name must be text, got %s",
+                    message_summary(message).text);
+    }
+    return schema_resolve_field(schema, scope, *name, field, err);
 }
 
 bool schema_has_field(const Schema *schema, Text name) {

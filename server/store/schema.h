@@ -9,13 +9,18 @@
 enum {
     COMPONENT_DISABLED,
     COMPONENT_PREFAB,
+    COMPONENT_CHILD_OF,
+    COMPONENT_TAGGED_WITH, // the relation that stores an entity used as a tag
     BUILT_IN_COMPONENTS,
+    BUILT_IN_RELATIONS = BUILT_IN_COMPONENTS - COMPONENT_CHILD_OF,
 };
 
 typedef struct Schema {
     Paged components; // of Block *, each a Component
     HashIndex by_name;
     uint32_t count;
+    Stack with_sides; // the flags, relations and tracked components, in order
+    uint32_t tracked_count;
 } Schema;
 
 typedef struct ComponentList {
@@ -26,11 +31,19 @@ typedef struct ComponentList {
 void schema_init(Pool *pool, Schema *schema);
 void schema_hold(const Schema *schema, Hold hold);
 
-// Adds all the definitions or none. One that is already there, and is the same, is passed over.
+// Adds the definitions, passing over one that is already there and is the same. A failure may leave
+// some added: world_register adds all or none.
 bool schema_register(Schema *schema, Arena *arena, List definitions, Error *err);
+
+// Forgets a component that nothing has, and that is not built in.
+void schema_unregister(Pool *pool, Schema *schema, ComponentId id);
 
 static inline const Component *schema_get(const Schema *schema, ComponentId id) {
     return block_data(*PAGED_READ(Block *, &schema->components, id));
+}
+
+static inline bool schema_is_registered(const Schema *schema, ComponentId id) {
+    return schema_get(schema, id)->name->size > 0;
 }
 
 const Component *schema_find(const Schema *schema, Text name);
@@ -49,6 +62,10 @@ typedef struct FieldScope {
 // lists, then the world, in which it occurs; if it occurs twice there, it is `unknown_field`.
 bool schema_resolve_field(const Schema *schema, const FieldScope *scope, Text name,
                           const Field **field, Error *err);
+
+// The same for a name in a request, which *name is set to.
+bool field_decode(const Schema *schema, const FieldScope *scope, const Message *message, Text *name,
+                  const Field **field, Error *err);
 
 // Whether any component has a field of this bare name.
 bool schema_has_field(const Schema *schema, Text name);

@@ -3,7 +3,15 @@
 void staged_hold(const Staged *staged, Hold hold) {
     paged_hold(&staged->commands, hold);
     paged_hold(&staged->fates, hold);
+    paged_hold(&staged->futures, hold);
+    paged_hold(&staged->withdrawn, hold);
     block_hold(staged->reservation, hold);
+}
+
+void staged_forget_fates(Staged *staged) {
+    paged_clear(&staged->fates);
+    paged_clear(&staged->futures);
+    paged_clear(&staged->withdrawn);
 }
 
 void staged_clear(Staged *staged) {
@@ -16,6 +24,7 @@ static void hold_commands_page(void *data, size_t bytes, Hold hold) {
     for (size_t i = 0; i < bytes / sizeof *commands && commands[i].count > 0; i++) {
         block_hold(commands[i].ids, hold);
         block_hold(commands[i].values, hold);
+        block_hold(commands[i].targets, hold);
     }
 }
 
@@ -30,6 +39,7 @@ StagedCommand *staged_push(World *world, Operation operation, size_t count, Enti
         *ids = block_writable(&command->ids);
     }
     staged->changes += count;
+    staged->has_despawns |= operation == OPERATION_DESPAWN;
     return command;
 }
 

@@ -23,13 +23,19 @@ typedef struct StagedCommand {
     ComponentId component; // that is added or removed
     TableId table;         // in which a spawn's rows are
     bool has_repeats;      // an entity is listed more than once
+    bool is_part_of_spawn; // a flag or pair given at birth, which is not counted as a change
     size_t count;
     Entity only_id; // if `count` is 1
     Block *ids;     // otherwise
     Block *values;  // of StagedValues: one for each field of an added component
+    Entity target;  // of all the pairs; 0 or ANY_TARGET to remove every pair
+    Block *targets; // or one for each
 } StagedCommand;
 
 void staged_hold(const Staged *staged, Hold hold);
+
+// Frees what only staging needs, so that the tick does not have to copy what it shares.
+void staged_forget_fates(Staged *staged);
 
 // Forgets all commands and fates.
 void staged_clear(Staged *staged);
@@ -40,6 +46,17 @@ static inline const StagedCommand *staged_command(const World *world, size_t ind
 
 static inline const Entity *staged_ids(const StagedCommand *command) {
     return command->ids != NULL ? block_data(command->ids) : &command->only_id;
+}
+
+static inline Entity staged_target(const StagedCommand *command, size_t index) {
+    return command->targets != NULL ? entity_at(block_data(command->targets), index)
+                                    : command->target;
+}
+
+// An add's values for one field of its component.
+static inline FieldValues staged_values(const StagedCommand *command, const Field *field) {
+    const StagedValues *staged = (const StagedValues *)block_data(command->values) + field->index;
+    return (FieldValues){field, block_data(staged->data), .each = staged->each};
 }
 
 // Adds a command for `count` entities, at least one. The caller fills in *ids and the rest.

@@ -15,6 +15,9 @@ bool value_decode(Arena *arena, const Field *field, const Message *value, const 
 bool value_decode_column(Arena *arena, const Field *field, const Message *column, size_t count,
                          const void **data, Error *err);
 
+// Reads a number, or "NaN", "Infinity" or "-Infinity", which JSON has no other way to write.
+bool value_decode_number(const Message *value, double *number);
+
 // Checks any MessagePack value (nesting, UTF-8, size) and encodes it as an `object` cell.
 bool value_decode_object(Pool *pool, const Message *value, size_t most_bytes, Cell **cell,
                          Error *err);

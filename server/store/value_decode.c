@@ -45,8 +45,10 @@ static bool decode_integer(EcsdDtype dtype, const Message *given, char *to) {
     return true;
 }
 
-// Nor has JSON these three.
-static bool parse_special_float(const Message *value, double *number) {
+bool value_decode_number(const Message *value, double *number) {
+    if (message_number(value, number)) {
+        return true;
+    }
     Text text = {0};
     message_text(value, &text);
     *number = text_equal(text, TEXT("NaN"))         ? NAN
@@ -58,7 +60,7 @@ static bool parse_special_float(const Message *value, double *number) {
 
 static bool decode_float(EcsdDtype dtype, const Message *value, char *to) {
     double number = 0;
-    if (!message_number(value, &number) && !parse_special_float(value, &number)) {
+    if (!value_decode_number(value, &number)) {
         return false;
     }
     if (dtype == ECSD_FLOAT64) {

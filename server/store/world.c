@@ -11,6 +11,10 @@ void world_init(World *world, Pool *pool, uint32_t first_slot, uint32_t last_slo
 
 void world_hold(const World *world, Hold hold) {
     staged_hold(&world->staged, hold);
+    block_hold(world->spatial_indexes, hold);
+    paged_hold(&world->names.cells, hold);
+    paged_hold(&world->names.by_name.buckets, hold);
+    paged_hold(&world->sides, hold);
     tables_hold(&world->tables, hold);
     entity_index_hold(&world->entities, hold);
     schema_hold(&world->schema, hold);

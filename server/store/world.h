@@ -25,12 +25,20 @@ typedef struct Tables {
 typedef struct Staged {
     Paged commands; // of StagedCommand, in arrival order
     size_t command_count;
-    Paged fates;          // of ChunkFates, by chunk id
+    Paged fates;     // of ChunkFates, by chunk id
+    Paged futures;   // of Block *, by component id: a Side, as the commands will leave it
+    Paged withdrawn; // likewise: the attachments that were staged and then staged for removal
+    bool has_despawns;
     uint64_t changes;     // one for each entity that a command touches
     uint64_t unborn;      // entities that are spawned, and pending
     uint64_t chunk_share; // the chunks that moves may need, in units of 1 / CHUNK_ROWS
     Block *reservation;   // counts against the budget what the moves will allocate
 } Staged;
+
+typedef struct Names {
+    Paged cells; // of Cell *, by entity number
+    HashIndex by_name;
+} Names;
 
 typedef struct Sink Sink;
 
@@ -38,11 +46,15 @@ typedef struct World {
     Pool *pool;
     const Sink *sink; // told of every change; may be NULL, and is no part of the world's state
     uint64_t tick;
+    uint32_t phase; // orders change stamps within a tick: 0, then one more for each system
     uint64_t epoch;
     uint64_t population; // living entities, without the pending ones
     Schema schema;
     EntityIndex entities;
     Tables tables;
+    Paged sides; // of Block *, each a Side, by component id
+    Names names;
+    Block *spatial_indexes; // an array of SpatialIndex, or NULL
     Staged staged;
 } World;
 

@@ -1,21 +1,13 @@
-// An edit makes two passes over its selection. The first judges every row and changes no fate, so
-// it can refuse; the second judges them again and commits.
-#include "server/store/stage.h"
+// Staging what moves rows. An edit makes two passes over its selection. The first judges every row
+// and changes no fate, so it can refuse; the second judges them again and commits.
+#include "server/store/staging.h"
 
 #include <glib.h>
-#include <inttypes.h>
 
 #include "server/store/fate.h"
+#include "server/store/recording.h"
 
 #define REMEMBERED_RULINGS 64
-
-typedef enum Verdict {
-    VERDICT_APPLY,
-    VERDICT_REDUNDANT, // a repeat of what is staged: silently nothing
-    VERDICT_DOOMED,
-    VERDICT_HAS,
-    VERDICT_LACKS,
-} Verdict;
 
 typedef struct Ruling {
     Fate before, after;
@@ -88,23 +80,6 @@ static bool shares_fate(const World *world, Span span) {
            fates_of_chunk(world, chunk)->rows == NULL;
 }
 
-static bool refuse(const Judge *judge, RowRef row, Verdict verdict, Error *err) {
-    const World *world = judge->world;
-    Entity entity = entity_in_row(world, row);
-    if (verdict == VERDICT_DOOMED) {
-        return FAIL(err, ECSD_UNKNOWN_ENTITY, "entity %" PRIu64 " is staged to despawn", entity);
-    }
-    const Component *component = schema_get(&world->schema, judge->edit->component);
-    if (verdict == VERDICT_HAS) {
-        return FAIL(err, ECSD_ALREADY_EXISTS,
-                    "entity %" PRIu64 " has, or is staged to get, component '%.*s'; pass 'replace' "
-                    "to overwrite it",
-                    entity, COMPONENT_ARGS(component));
-    }
-    return FAIL(err, ECSD_MISSING_COMPONENT, "entity %" PRIu64 " has no component '%.*s'", entity,
-                COMPONENT_ARGS(component));
-}
-
 static bool judge_selection(Judge *judge, const Selection *selection, Error *err) {
     bool may_repeat = selection->is_by_id && selection->count > 1;
     RowSet seen = may_repeat ? row_set_new(judge->arena, selection) : (RowSet){0};
@@ -122,7 +97,8 @@ static bool judge_selection(Judge *judge, const Selection *selection, Error *err
             if (ruling->verdict == VERDICT_APPLY) {
                 judge->accepted += step;
             } else if (ruling->verdict != VERDICT_REDUNDANT && selection->is_by_id) {
-                return refuse(judge, row, ruling->verdict, err);
+                return staging_refuse(judge->world, entity_in_row(judge->world, row),
+                                      (Part){judge->edit->component, 0}, ruling->verdict, err);
             }
         }
     }
@@ -136,74 +112,15 @@ static size_t added_bytes(const Judge *judge) {
                : 0;
 }
 
-static bool admit_edit(const Judge *judge, Values values, Error *err) {
+static bool admit_edit(const Judge *judge, Error *err) {
     World *world = judge->world;
     Operation operation = judge->edit->operation;
-    size_t bytes = sizeof(StagedCommand) + judge->accepted * sizeof(Entity) + added_bytes(judge);
-    for (size_t i = 0; i < values.count; i++) {
-        bytes += (values.items[i].each ? judge->accepted : 1) * values.items[i].field->bytes;
-    }
+    size_t bytes = recording_bytes(judge->edit, judge->accepted) + added_bytes(judge);
     // These two free memory, and each can be staged only once, so a full daemon still takes them.
     bool frees = operation == OPERATION_DESPAWN || operation == OPERATION_REMOVE;
     return (operation == OPERATION_DESPAWN ||
-            stage_check_room(world, judge->accepted, judge->fewest_chunk_rows, err)) &&
+            staging_check_room(world, judge->accepted / judge->fewest_chunk_rows, err)) &&
            (frees || pool_admit(world->pool, DEMAND_GROWTH, bytes, err));
-}
-
-// The staged command while it is filled in.
-typedef struct Recording {
-    Entity *ids;
-    size_t count;
-    Values given;
-    StagedValues *values;
-    size_t run_first, run_count; // selected rows whose values are still to be copied
-} Recording;
-
-static Recording start_recording(const Judge *judge, Values values) {
-    World *world = judge->world;
-    Recording recording = {.given = values};
-    StagedCommand *command =
-        staged_push(world, judge->edit->operation, judge->accepted, &recording.ids);
-    command->component = judge->edit->component;
-    command->has_repeats = judge->has_repeats;
-    if (values.count > 0) {
-        recording.values = staged_add_values(world, command, values.count);
-    }
-    for (size_t i = 0; i < values.count; i++) {
-        const FieldValues *given = &values.items[i];
-        size_t bytes = (given->each ? judge->accepted : 1) * given->field->bytes;
-        StagedValues *staged = &recording.values[i];
-        *staged = (StagedValues){block_new(world->pool, bytes, field_contents(given->field)),
-                                 given->each};
-        if (!given->each) {
-            field_copy(given->field, block_writable(&staged->data), given->data, 1);
-        }
-    }
-    return recording;
-}
-
-static void copy_run(Recording *recording) {
-    for (size_t i = 0; i < recording->given.count && recording->run_count > 0; i++) {
-        const FieldValues *given = &recording->given.items[i];
-        if (given->each) {
-            char *data = block_writable(&recording->values[i].data);
-            field_values_write(
-                given, data + (recording->count - recording->run_count) * given->field->bytes,
-                recording->run_first, recording->run_count);
-        }
-    }
-    recording->run_count = 0;
-}
-
-// Records `count` entities from the selection's row number `first`.
-static inline void record(Recording *recording, const void *ids, size_t first, size_t count) {
-    if (first != recording->run_first + recording->run_count) {
-        copy_run(recording);
-        recording->run_first = first;
-    }
-    copy_value_bytes((char *)(recording->ids + recording->count), ids, count * sizeof(Entity));
-    recording->count += count;
-    recording->run_count += count;
 }
 
 static void commit_selection(Judge *judge, const Selection *selection, Recording *recording) {
@@ -223,32 +140,31 @@ static void commit_selection(Judge *judge, const Selection *selection, Recording
             } else {
                 fate_set_row(world, row, ruling->after);
             }
-            record(recording, selection_ids_at(world, selection, first + i, row), first + i, step);
+            recording_add(recording, selection_ids_at(world, selection, first + i, row), first + i,
+                          step);
         }
     }
-    copy_run(recording);
+    recording_flush(recording);
 }
 
-bool stage_edit(World *world, Arena *arena, const Selection *selection, const Edit *edit,
-                size_t *count, Error *err) {
-    Values values = {0};
-    if (edit->operation == OPERATION_ADD &&
-        !stage_complete_values(&world->schema, arena, (ComponentList){&edit->component, 1},
-                               edit->values, &values, err)) {
-        return false;
-    }
+bool stage_table_edit(World *world, Arena *arena, const Selection *selection, const Edit *edit,
+                      size_t *count, Error *err) {
     Judge judge = {world, arena, edit, .fewest_chunk_rows = CHUNK_ROWS,
                    .rulings = ARENA_NEW(arena, Ruling, REMEMBERED_RULINGS)};
     TablesMark mark = tables_mark(world);
     if (!judge_selection(&judge, selection, err) ||
-        (judge.accepted > 0 && !admit_edit(&judge, values, err))) {
+        (judge.accepted > 0 && !admit_edit(&judge, err))) {
         tables_rewind(world, mark);
         return false;
     }
     *count = judge.accepted;
     if (judge.accepted > 0) {
-        Recording recording = start_recording(&judge, values);
+        Recording recording = recording_start(world, edit, judge.accepted);
+        recording.command->has_repeats = judge.has_repeats;
         commit_selection(&judge, selection, &recording);
+        if (edit->operation == OPERATION_CLEAR) {
+            stage_clear_attachments(world, recording.ids, recording.count);
+        }
     }
     if (added_bytes(&judge) > 0) {
         staged_reserve(world, added_bytes(&judge));

@@ -1,0 +1,64 @@
+#include "server/store/sink.h"
+
+#include "server/store/stamps.h"
+
+static void stamp_if_tracked(World *world, ComponentId id, StampKind kind, Span rows) {
+    const Component *component = schema_get(&world->schema, id);
+    if (component->is_tracked) {
+        stamps_record(world, component, kind, &rows);
+    }
+}
+
+// Stamps the table components of each run of rows that share a table.
+static void stamp_tables(World *world, StampKind kind, Span rows) {
+    for (uint32_t first = 0, end = 1; first < rows.count; first = end++) {
+        const Archetype *archetype = chunk_get(world, row_chunk(span_row(rows, first)))->archetype;
+        while (end < rows.count &&
+               chunk_get(world, row_chunk(span_row(rows, end)))->archetype == archetype) {
+            end++;
+        }
+        for (size_t i = 0; i < archetype->components.count; i++) {
+            stamp_if_tracked(world, archetype->components.ids[i], kind,
+                             span_part(rows, first, end - first));
+        }
+    }
+}
+
+static void stamp(World *world, const Change *change) {
+    switch (change->kind) {
+    case CHANGE_SPAWNED:
+        stamp_tables(world, STAMP_ADDED, change->rows);
+        break;
+    case CHANGE_CLEARING:
+        stamp_tables(world, STAMP_REMOVED, change->rows);
+        break;
+    case CHANGE_ADDED:
+        stamp_if_tracked(world, change->component, STAMP_ADDED, change->rows);
+        break;
+    case CHANGE_WRITTEN:
+        stamp_if_tracked(world, change->component, STAMP_CHANGED, change->rows);
+        break;
+    case CHANGE_REMOVING:
+        stamp_if_tracked(world, change->component, STAMP_REMOVED, change->rows);
+        break;
+    case CHANGE_DESPAWNING:
+        break;
+    }
+}
+
+void change_report(World *world, const Change *change) {
+    if (change->rows.count == 0) {
+        return;
+    }
+    if (world->schema.tracked_count > 0) {
+        stamp(world, change);
+    }
+    if (world->sink != NULL) {
+        world->sink->report(world->sink->context, world, change);
+    }
+}
+
+void change_report_entity(World *world, ChangeKind kind, Part part, Entity entity) {
+    Span row = {.first = entity_index_find(&world->entities, entity)->row, .count = 1};
+    change_report(world, &(Change){kind, part.component, row, part.target});
+}
