@@ -21,7 +21,9 @@ test-unit: build/checked/unit
 test-e2e: all build/checked/ecsd $(VENV)/ready
 	$(PYTEST) tests/e2e $(ARGS)
 
-$(VENV)/ready: scripts/requirements.txt
+$(VENV)/bin/pip:
 	python3 -m venv $(VENV)
+
+$(VENV)/ready: scripts/requirements.txt | $(VENV)/bin/pip
 	$(VENV)/bin/pip install -q --disable-pip-version-check -r $<
 	@touch $@
