@@ -24,14 +24,22 @@ checked = $(patsubst %.c,build/checked/%.o,$(1))
 PROTO_SOURCES := $(call sources,proto)
 
 # A rule may add to OBJECT_FLAGS for its own objects.
-build/release/%.o: %.c
+define compile_release
 	@mkdir -p $(@D)
 	@echo "cc $<"
 	@$(CC) $(C_DIALECT) $(CPPFLAGS) $(CFLAGS) $(OBJECT_FLAGS) -MMD -MP -c $< -o $@
+endef
 
-build/checked/%.o: %.c
+define compile_checked
 	@mkdir -p $(@D)
 	@echo "cc $< (checked)"
 	@$(CC) $(C_DIALECT) -Werror -O1 -g $(SANITIZE) $(OBJECT_FLAGS) -MMD -MP -c $< -o $@
+endef
+
+build/release/%.o: %.c
+	$(compile_release)
+
+build/checked/%.o: %.c
+	$(compile_checked)
 
 -include $(shell find build/release build/checked -name '*.d' 2>/dev/null)

@@ -1,6 +1,6 @@
 # The daemon.
 
-SERVER_SOURCES := $(call sources,server) $(PROTO_SOURCES)
+SERVER_SOURCES := $(call sources,server) $(KERNEL_CLONES) $(PROTO_SOURCES)
 SERVER_LIBS = $(call libs,$(SERVER_PACKAGES)) -lm -pthread
 
 all: build/ecsd
