@@ -74,6 +74,16 @@ static bool reduction(Compiler *compiler, const Syntax *syntax, Result *result, 
     return true;
 }
 
+static void make_key(Compiler *compiler, Operand *value) {
+    if (dtype_in(value->type.dtype, DTYPES_NUMBER)) {
+        operand_cast(compiler, value, accumulated_as(REDUCE_SUM, value->type.dtype));
+    }
+    if (value->type.dtype == ECSD_FLOAT64) {
+        Graph *graph = &compiler->graph;
+        value->node = graph_map(graph, OP_ADD, value->node, graph_float(graph, 0));
+    }
+}
+
 static bool compile_section(Compiler *compiler, const Section *section, GPtrArray *nodes,
                             Error *err) {
     Syntax *syntax = NULL;
@@ -94,12 +104,15 @@ static bool compile_section(Compiler *compiler, const Section *section, GPtrArra
         return ok;
     }
     Result result;
-    if (section->kind == SECTION_VALUE) {
+    if (section->kind != SECTION_REDUCTION) {
         Operand value;
         if (!compile_expression(compiler, syntax, &value, err)) {
             return false;
         }
-        result = (Result){.type = value.type, .value = operand_output(compiler, &value)};
+        if (section->kind == SECTION_KEY) {
+make_key(compiler, &value);
+}
+result = (Result){.type = value.type, .value = operand_output(compiler, &value)};
     } else if (!reduction(compiler, syntax, &result, err)) {
         return false;
     }
@@ -117,11 +130,8 @@ static void finish_field(Compiler *compiler, const Variable *variable) {
     Binding *binding = variable_binding(compiler, variable);
     Operand initial = {variable->initial, variable->value.type};
     Operand final = operand_select(compiler, compiler->passed_over, initial, variable->value);
-    bool holds_cells = final.type.dtype == ECSD_STR;
-    if (holds_cells || binding->symbol.tracked) {
-        binding->written_rows = mask_output(compiler, variable->written_rows);
-    }
-    if (holds_cells) {
+    binding->written_rows = mask_output(compiler, variable->written_rows);
+if (final.type.dtype == ECSD_STR) {
         binding->new_cells = operand_output(compiler, &final);
         return;
     }

@@ -101,7 +101,7 @@ bool apply_function(Compiler *compiler, Text name, Operand *arguments, size_t co
 bool resolve_name(Compiler *compiler, Name name, Symbol *symbol, Suggestion *near, Error *err);
 bool resolve_component(Compiler *compiler, const Syntax *syntax, uint32_t *component, Error *err);
 bool resolve_variable(Compiler *compiler, const Syntax *syntax, Variable **variable, Error *err);
-Variable *bind_builtin(Compiler *compiler, SymbolKind kind, uint32_t owner);
+Variable *bind_builtin(Compiler *compiler, SymbolKind kind, uint32_t number);
 Binding *variable_binding(const Compiler *compiler, const Variable *variable); // NULL for a local
 void declare_local(Compiler *compiler, Text name, Operand value);
 void forget_locals(Compiler *compiler, size_t keep);

@@ -1,7 +1,7 @@
 // Compiles the syntax that has a value.
 #include <errno.h>
 
-#include "server/base/cell.h"
+
 #include "server/expr/compiler.h"
 
 enum {
@@ -33,11 +33,12 @@ static bool number(Compiler *compiler, Text text, Operand *value, Error *err) {
     return *end == '\0' || REFUSE(compiler, err, "'%.*s' is not a number", TEXT_ARGS(text));
 }
 
-// The cell belongs to the program, not to a pool, so it is copied before it is stored.
+
 static bool string(Compiler *compiler, Text text, Operand *value, Error *err) {
     static const char escapes[] = "ntr\\'\"";
     static const char meanings[] = "\n\t\r\\'\"";
-    Cell *cell = program_allocate(compiler->program, sizeof(Cell) + text.size);
+    char *bytes = program_allocate(compiler->program, text.size);
+Text meant = {bytes, 0};
     for (size_t i = 0; i < text.size; i++) {
         char next = text.data[i];
         if (next == '\\') {
@@ -47,10 +48,10 @@ static bool string(Compiler *compiler, Text text, Operand *value, Error *err) {
             }
             next = meanings[escape - escapes];
         }
-        cell->data[cell->size++] = next;
+        bytes[meant.size++] = next;
     }
-    *value =
-        (Operand){graph_constant(&compiler->graph, ECSD_STR, (uintptr_t)cell), {.dtype = ECSD_STR}};
+    *value = bind_builtin(compiler, SYMBOL_TEXT, compiler->program->texts->len)->value;
+g_array_append_val(compiler->program->texts, meant);
     return true;
 }
 

@@ -64,21 +64,22 @@ static Variable *bind(Compiler *compiler, const Symbol *symbol) {
     variable->binding = bindings->len;
     variable->initial = node;
     variable->written_rows = graph_constant(&compiler->graph, ECSD_BOOL, false);
-    Binding binding = {.symbol = *symbol, .filter_only = true, .written_rows = EVERY_ROW};
+    Binding binding = {.symbol = *symbol,  .written_rows = EVERY_ROW};
     g_array_append_val(bindings, binding);
     g_ptr_array_add(compiler->bound, variable);
     return variable;
 }
 
-Variable *bind_builtin(Compiler *compiler, SymbolKind kind, uint32_t owner) {
+Variable *bind_builtin(Compiler *compiler, SymbolKind kind, uint32_t number) {
     static const Type types[] = {
         [SYMBOL_DT] = {.dtype = ECSD_FLOAT64, .weak = true},
         [SYMBOL_TICK] = {.dtype = ECSD_INT64},
         [SYMBOL_RANDOM_KEY] = {.dtype = ECSD_UINT64},
-        [SYMBOL_ID] = {.dtype = ECSD_ENTITY},
+        [SYMBOL_TEXT] = {.dtype = ECSD_STR},
+[SYMBOL_ID] = {.dtype = ECSD_ENTITY},
         [SYMBOL_HAS] = {.dtype = ECSD_BOOL},
     };
-    return bind(compiler, &(Symbol){.kind = kind, .owner = owner, .type = types[kind]});
+    return bind(compiler, &(Symbol){.kind = kind, .owner = number, .type = types[kind]});
 }
 
 bool resolve_name(Compiler *compiler, Name name, Symbol *symbol, Suggestion *near, Error *err) {
@@ -101,7 +102,7 @@ bool resolve_component(Compiler *compiler, const Syntax *syntax, uint32_t *compo
     }
     Symbol symbol;
     Name name = {.role = NAME_COMPONENT, .text = syntax->text};
-    if (!resolve_name(compiler, name, &symbol, &(Suggestion){.typed = name.text}, err)) {
+    if (!resolve_name(compiler, name, &symbol, NULL, err)) {
         return false;
     }
     *component = symbol.owner;
@@ -177,11 +178,7 @@ static bool resolve_outside(Compiler *compiler, Text name, Variable **variable, 
 
 static void note_use(Compiler *compiler, const Variable *variable) {
     Binding *binding = variable_binding(compiler, variable);
-    if (binding == NULL) {
-        return;
-    }
-    binding->filter_only &= compiler->section == SECTION_FILTER;
-    if (binding->symbol.optional) {
+    if (binding != NULL && binding->symbol.optional) {
         Graph *graph = &compiler->graph;
         Node *present = bind_builtin(compiler, SYMBOL_HAS, binding->symbol.owner)->initial;
         Node *lacking = graph_and_not(graph, compiler->reached, present);

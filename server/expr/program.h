@@ -21,7 +21,8 @@ typedef enum SectionKind {
     SECTION_FILTER,
     SECTION_STATEMENTS,
     SECTION_VALUE,
-    SECTION_REDUCTION, // a value whose outermost call runs across rows
+    SECTION_KEY, // a value to sort or group by: numbers have 64 bits, and one zero and one NaN
+ SECTION_REDUCTION, // a value whose outermost call runs across rows
 } SectionKind;
 
 typedef struct Section {
@@ -38,6 +39,7 @@ typedef enum SymbolKind {
     SYMBOL_DT,
     SYMBOL_TICK,
     SYMBOL_RANDOM_KEY,
+    SYMBOL_TEXT, // a cell with the program's text number `owner`
     // A value for each row.
     SYMBOL_FIELD,
     SYMBOL_INPUT,
@@ -52,7 +54,7 @@ typedef struct Symbol {
     uint32_t owner, index;
     Type type;
     bool optional; // some rows may lack this field; a row that needs it and lacks it is passed over
-    bool tracked;  // the caller wants to know which rows of this field are written
+    
 } Symbol;
 
 static inline bool symbol_is_column(const Symbol *symbol) {
@@ -74,7 +76,7 @@ typedef struct Name {
 } Name;
 
 typedef struct Resolver {
-    // For a value that it does not know, gives SYMBOL_UNKNOWN and offers the names that it does.
+    // For a value that it does not know, gives SYMBOL_UNKNOWN and offers the names that it does to `near`, unless that is NULL.
     bool (*resolve)(void *context, const Name *name, Symbol *symbol, Suggestion *near, Error *err);
     void *context;
 } Resolver;
@@ -94,8 +96,8 @@ typedef struct Binding {
     Symbol symbol;
     bool read, written;
     bool tested;         // a SYMBOL_HAS that the text asks about
-    bool filter_only;    // a field that only the filter uses
-    Output written_rows; // for a field that is tracked or holds cells
+    
+    Output written_rows;
     Output new_cells;    // an interpreter leaves storing cells to its caller, who can count them
 } Binding;
 
@@ -110,7 +112,7 @@ typedef enum Reducer {
     REDUCE_ALL,
 } Reducer;
 
-// What a value or a reduction section gives. In the rows that are not selected, a reduction's value
+// What a value, key or reduction section gives. In the rows that are not selected, a reduction's value
 // is its identity.
 typedef struct Result {
     Type type;
@@ -136,7 +138,7 @@ typedef struct EffectValue {
 typedef struct Effect {
     EffectKind kind;
     Position position;
-    Output rows, ids;
+    Output rows;
     uint32_t *components;
     size_t component_count;
     EffectValue *values;
@@ -166,6 +168,7 @@ typedef struct Program {
     const Kernels *kernels;
     GPtrArray *owned; // memory that the members below point into
     GArray *lookups, *bindings, *results, *effects, *range_checks;
+    GArray *texts; // Text: the string literals
     Output selected; // the rows that passed the filter and were not passed over
     bool uses_random;
 

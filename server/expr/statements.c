@@ -142,7 +142,7 @@ static bool effect_value(Compiler *compiler, const Syntax *syntax, Effect *effec
     if (name.text.size == 0) {
         return REFUSE(compiler, err, "expected 'field = value'; the components come first");
     }
-    if (!resolve_name(compiler, name, &field, &(Suggestion){.typed = name.text}, err)) {
+    if (!resolve_name(compiler, name, &field, NULL, err)) {
         return false;
     }
     if (field.type.dtype == ECSD_OBJECT) {
@@ -183,7 +183,7 @@ static bool stage(Compiler *compiler, const Syntax *call, EffectKind kind, Error
         .kind = kind,
         .position = call->position,
         .rows = compiler_output(compiler, compiler->reached),
-        .ids = operand_output(compiler, &bind_builtin(compiler, SYMBOL_ID, 0)->value),
+        
         .components = program_allocate(program, call->children * sizeof(uint32_t)),
         .values = program_allocate(program, call->children * sizeof(EffectValue)),
     };

@@ -1,0 +1,150 @@
+#include "server/sim/eval.h"
+
+#include "server/sim/capture.h"
+#include "server/store/stage.h"
+
+static ComponentList components_of(const Effect *effect) {
+    return (ComponentList){effect->components, effect->component_count};
+}
+
+bool eval_check_effects(const Scope *scope, const Program *program, Error *err) {
+    for (size_t i = 0; i < program->effects->len; i++) {
+        const Effect *effect = program_effect(program, i);
+        Values given = {ARENA_NEW(scope->arena, FieldValues, effect->value_count), effect->value_count};
+        for (size_t v = 0; v < given.count; v++) {
+            // Only whether there is data matters here.
+            given.items[v] =
+                (FieldValues){symbol_field(scope->world, &effect->values[v].field), effect, true};
+        }
+        if ((effect->kind == EFFECT_ADD || effect->kind == EFFECT_SPAWN) &&
+            !stage_complete_values(&scope->world->schema, scope->arena, components_of(effect), given,
+                                   &given, err)) {
+            return fail_at(effect->position, err);
+        }
+    }
+    return true;
+}
+
+static void capture_effect(Captures *captures, const Effect *effect) {
+    Output *outputs = NULL;
+    Capture *capture = captures_add(captures, effect->rows, effect->value_count, &outputs);
+    for (size_t v = 0; v < effect->value_count; v++) {
+        outputs[v] = effect->values[v].value;
+        capture->values.items[v].field =
+            symbol_field(captures->run->scope->world, &effect->values[v].field);
+    }
+}
+
+// Gives NULL if the loop's thread needs to know nothing about the rows that are written.
+static const Capture *capture_write(Captures *captures, const Binding *binding, const Field *field) {
+    bool is_reported = captures->run->scope->world->sink != NULL;
+    if (!field->holds_cells && (!is_reported || binding->written_rows == EVERY_ROW)) {
+        return NULL;
+    }
+    Output *outputs = NULL;
+    Capture *capture = captures_add(captures, binding->written_rows, field->holds_cells, &outputs);
+    if (field->holds_cells) {
+        outputs[0] = binding->new_cells;
+        capture->values.items[0].field = field;
+    }
+    return capture;
+}
+
+static void finish_write(const Run *run, const Column *column, const Capture *capture) {
+    const Selection *rows = capture != NULL ? &capture->rows : run->selection;
+    for (size_t s = 0, first = 0; s < rows->span_count; first += rows->spans[s++].count) {
+        if (capture != NULL && capture->values.count > 0) {
+            column_scatter(column, rows->spans[s], &capture->values.items[0], first);
+        }
+        column_declare_write(run->scope->world, column->field, rows->spans[s], NULL);
+    }
+}
+
+static bool stage_effect(const Scope *scope, const Effect *effect, const Capture *capture,
+                         Error *err) {
+    static const Operation operations[] = {[EFFECT_DESPAWN] = OPERATION_DESPAWN,
+                                           [EFFECT_REMOVE] = OPERATION_REMOVE,
+                                           [EFFECT_ADD] = OPERATION_ADD};
+    if (effect->kind == EFFECT_SPAWN) {
+        const StagedCommand *command = NULL;
+        return stage_spawn(scope->world, scope->arena, components_of(effect), capture->rows.count,
+                           capture->values, &command, err);
+    }
+    Edit edit = {
+        .operation = operations[effect->kind],
+        .component = effect->component_count > 0 ? effect->components[0] : 0,
+        .values = capture->values,
+    };
+    size_t count = 0;
+    return stage_edit(scope->world, scope->arena, &capture->rows, &edit, &count, err);
+}
+
+// Effects are staged in the order of the text, each for all its rows. One that fails does not stop
+// the others, so a system at the memory limit can still despawn.
+static bool stage_effects(const Run *run, const Capture *captures, bool has_values, Error *err) {
+    bool ok = true;
+    for (size_t i = 0; i < run->program->effects->len; i++) {
+        const Effect *effect = program_effect(run->program, i);
+        if (captures[i].rows.count > 0 && (has_values || effect->value_count == 0) &&
+            !stage_effect(run->scope, effect, &captures[i], err)) {
+            ok = fail_at(effect->position, err);
+        }
+    }
+    return ok;
+}
+
+static bool run_and_stage(Scope *scope, const Program *program, const Selection *selection,
+                          size_t *count, Error *err) {
+    Run run;
+    if (!run_open(&run, scope, program, selection, err)) {
+        return false;
+    }
+    size_t bindings = program->bindings->len;
+    Captures captures;
+    captures_init(&captures, &run, program->effects->len + bindings);
+    for (size_t i = 0; i < program->effects->len; i++) {
+        capture_effect(&captures, program_effect(program, i));
+    }
+    const Capture **writes = ARENA_ZEROED(scope->arena, const Capture *, bindings);
+    for (size_t i = 0; i < bindings; i++) {
+        if (program_binding(program, i)->written) {
+            writes[i] = capture_write(&captures, program_binding(program, i), run.feeds[i].column.field);
+        }
+    }
+    run_tiles(&run, captures.count > 0 ? captures_visit : NULL, &captures);
+    *count = run.selected;
+    bool has_values = captures_finish(&captures, err);
+    for (size_t i = 0; i < bindings; i++) {
+        const Column *column = &run.feeds[i].column;
+        if (program_binding(program, i)->written && (has_values || !column->field->holds_cells)) {
+            finish_write(&run, column, writes[i]);
+        }
+    }
+    return stage_effects(&run, captures.items, has_values, err) && has_values;
+}
+
+static bool may_fail_after_writing(const Program *program) {
+    bool may_fail = false;
+    for (size_t i = 0; i < program->effects->len; i++) {
+        may_fail |= program_effect(program, i)->kind != EFFECT_DESPAWN;
+    }
+    for (size_t i = 0; i < program->bindings->len; i++) {
+        const Binding *binding = program_binding(program, i);
+        may_fail |= binding->written && binding->symbol.type.dtype == ECSD_STR;
+    }
+    return may_fail;
+}
+
+bool eval_program(Scope *scope, const Program *program, const Selection *selection, size_t *count,
+                  Error *err) {
+    if (scope->is_in_tick || !may_fail_after_writing(program)) {
+        return run_and_stage(scope, program, selection, count, err);
+    }
+    World before = world_retain(scope->world);
+    if (!run_and_stage(scope, program, selection, count, err)) {
+        world_replace(scope->world, before);
+        return false;
+    }
+    world_release(&before);
+    return true;
+}

@@ -1,0 +1,185 @@
+#include "server/sim/systems.h"
+
+#include "server/base/check.h"
+#include "server/base/limits.h"
+#include "server/query/run.h"
+#include "server/query/select.h"
+#include "server/sim/eval.h"
+#include "server/sim/schedule.h"
+
+static void hold_systems(void *data, size_t bytes, Hold hold) {
+    for (System *system = data; system < (System *)data + bytes / sizeof *system; system++) {
+        Cell *cells[] = {system->name, system->code, system->where, system->record.last_refusal};
+        Block *blocks[] = {system->terms, system->before, system->after, system->params,
+                           system->filter_params};
+        cells_hold((void *)cells, sizeof cells, hold);
+        blocks_hold((void *)blocks, sizeof blocks, hold);
+        programs_hold((void *)&system->program, sizeof system->program, hold);
+    }
+}
+
+// A copy of the world's systems that holds nothing, with room for one more.
+static System *draft_systems(const World *world, Arena *arena) {
+    System *systems = ARENA_NEW(arena, System, systems_count(world) + 1);
+    for (size_t i = 0; i < systems_count(world); i++) {
+        systems[i] = *system_get(world, i);
+    }
+    return systems;
+}
+
+static void commit_systems(World *world, const System *systems, size_t count) {
+    Block *block = block_new(world->pool, count * sizeof *systems, hold_systems);
+    hold_systems(memcpy(block_writable(&block), systems, block->bytes), block->bytes, RETAIN);
+    block_release(world->systems);
+    world->systems = block;
+}
+
+Match system_match(const System *system) {
+    return (Match){
+        .terms = (Term *)block_data(system->terms),
+        .term_count = system->terms->bytes / sizeof(Term),
+        .where = system->where != NULL ? cell_text(system->where) : (Text){0},
+    };
+}
+
+bool system_resolve(const World *world, Text name, size_t *index, Error *err) {
+    for (*index = 0; *index < systems_count(world); ++*index) {
+        if (text_equal(cell_text(system_get(world, *index)->name), name)) {
+            return true;
+        }
+    }
+    error_set(err, ECSD_NOT_FOUND, "there is no system '%.*s'", TEXT_ARGS(name));
+    Suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < systems_count(world); i++) {
+        suggestion_offer(&suggestion, cell_text(system_get(world, i)->name));
+    }
+    suggestion_append(&suggestion, err);
+    return false;
+}
+
+static Scope scope_of(Engine *engine, World *world, Arena *arena, const System *system,
+                      const Match *match) {
+    return (Scope){engine, world, arena, .match = match, .params = system->params,
+                   .filter_params = system->filter_params, .pinned = system->program};
+}
+
+// Gives a system a program, which the arena holds, for its parameters and the globals as they are.
+static bool compile_system(Engine *engine, World *world, Arena *arena, System *system, Error *err) {
+    Match match = system_match(system);
+    Scope scope = scope_of(engine, world, arena, system, &match);
+    scope.fields.named = match_components(arena, &match);
+    Section sections[] = {{SECTION_FILTER, match.where},
+                          {SECTION_STATEMENTS, cell_text(system->code)}};
+    size_t skipped = system->where == NULL;
+    // Opening a run over no rows checks the parameters' ranges now, since a tick cannot refuse them.
+    Run run;
+    return scope_compile(&scope, NULL, sections + skipped, 2 - skipped, &system->program, err) &&
+           eval_check_effects(&scope, system->program, err) &&
+           run_open(&run, &scope, system->program, &(Selection){0}, err);
+}
+
+static bool check_names_exist(const World *world, const System *system, const Block *names,
+                              Error *err) {
+    for (size_t i = 0, index = 0; i < names->bytes / sizeof(Cell *); i++) {
+        Text name = cell_text(((Cell *const *)block_data(names))[i]);
+        // Naming itself is a loop, and is refused as one.
+        if (!text_equal(name, cell_text(system->name)) && !system_resolve(world, name, &index, err)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool system_add(Engine *engine, World *world, Arena *arena, System system, Error *err) {
+    size_t count = systems_count(world);
+    Text name = cell_text(system.name);
+    if (count == LIMIT_SYSTEMS) {
+        return FAIL(err, ECSD_LIMIT, "a world has at most %d systems", LIMIT_SYSTEMS);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (text_equal(cell_text(system_get(world, i)->name), name)) {
+            return FAIL(err, ECSD_ALREADY_EXISTS, "system '%.*s' already exists", TEXT_ARGS(name));
+        }
+        system.serial = MAX(system.serial, system_get(world, i)->serial + 1);
+    }
+    System *systems = draft_systems(world, arena);
+    systems[count] = system;
+    if (!check_names_exist(world, &system, system.before, err) ||
+        !check_names_exist(world, &system, system.after, err) ||
+        !compile_system(engine, world, arena, &systems[count], err) ||
+        !schedule_systems(arena, systems, count + 1, err)) {
+        return false;
+    }
+    commit_systems(world, systems, count + 1);
+    return true;
+}
+
+bool system_replace(Engine *engine, World *world, Arena *arena, size_t index, System system,
+                    Error *err) {
+    if (!compile_system(engine, world, arena, &system, err)) {
+        return false;
+    }
+    System *systems = draft_systems(world, arena);
+    systems[index] = system;
+    commit_systems(world, systems, systems_count(world));
+    return true;
+}
+
+void system_remove(World *world, Arena *arena, size_t index) {
+    size_t count = systems_count(world) - 1;
+    System *systems = draft_systems(world, arena);
+    systems[index] = systems[count];
+    Error err;
+    CHECK(schedule_systems(arena, systems, count, &err));
+    commit_systems(world, systems, count);
+}
+
+bool globals_replace(Engine *engine, World *world, Arena *arena, Block *globals, Error *err) {
+    Block *old = world->globals;
+    System *systems = draft_systems(world, arena);
+    world->globals = globals;
+    for (size_t i = 0; i < systems_count(world); i++) {
+        if (!compile_system(engine, world, arena, &systems[i], err)) {
+            error_prepend(err, "this would break system '%.*s': ",
+                          TEXT_ARGS(cell_text(systems[i].name)));
+            world->globals = old;
+            return false;
+        }
+    }
+    block_retain(globals);
+    block_release(old);
+    commit_systems(world, systems, systems_count(world));
+    return true;
+}
+
+static void run_system(Engine *engine, World *world, Arena *arena, System *system) {
+    uint64_t started_ns = engine->clock_ns();
+    Match match = system_match(system);
+    Scope scope = scope_of(engine, world, arena, system, &match);
+    scope.is_in_tick = true;
+    scope.draws = system->serial; // a system makes one run, so no two share a key
+    Selection selection = select_matching(world, arena, &match);
+    SystemRecord *record = &system->record;
+    size_t count = 0;
+    Error err;
+    if (!eval_program(&scope, system->program, &selection, &count, &err)) {
+        record->refusals++;
+        cell_release(record->last_refusal);
+        record->last_refusal = cell_new(world->pool, text_from(err.message));
+    }
+    record->runs++;
+    record->last_count = count;
+    record->last_ns = engine->clock_ns() - started_ns;
+    record->total_ns += record->last_ns;
+}
+
+void systems_run(Engine *engine, World *world, Arena *arena) {
+    for (size_t i = 0; i < systems_count(world); i++) {
+        System *system = (System *)block_writable(&world->systems) + i;
+        if (system->is_enabled && world->tick % system->every == 0) {
+            ArenaMark mark = arena_mark(arena);
+            run_system(engine, world, arena, system);
+            arena_rewind(arena, mark);
+        }
+    }
+}

@@ -1,0 +1,56 @@
+// A System is a match and a program that run in every tick. A world's systems are one block, in the
+// order in which they run, so they are shared, copied and undone with the rest of it.
+#ifndef ECSD_SIM_SYSTEMS_H
+#define ECSD_SIM_SYSTEMS_H
+
+#include "server/query/scope.h"
+
+// Measurements. They are no part of the world's state.
+typedef struct SystemRecord {
+    uint64_t runs, last_count;
+    uint64_t last_ns, total_ns;
+    uint64_t refusals;  // the runs in which a limit kept an effect from being staged
+    Cell *last_refusal; // or NULL
+} SystemRecord;
+
+typedef struct System {
+    Cell *name, *code;
+    Cell *where;           // or NULL
+    Block *terms;          // of Term
+    Block *before, *after; // of Cell *: names of systems, which may since have been removed
+    Block *params, *filter_params;
+    Program *program;
+    uint64_t every;  // it runs in the ticks whose number is a multiple of this
+    uint64_t serial; // larger than that of every system that was there before it
+    bool is_enabled;
+    SystemRecord record;
+} System;
+
+static inline size_t systems_count(const World *world) {
+    return world->systems != NULL ? world->systems->bytes / sizeof(System) : 0;
+}
+
+static inline const System *system_get(const World *world, size_t index) {
+    return (const System *)block_data(world->systems) + index;
+}
+
+// Its terms point into the system.
+Match system_match(const System *system);
+
+// Fails with `not_found`.
+bool system_resolve(const World *world, Text name, size_t *index, Error *err);
+
+// Each of these lands whole or changes nothing. They retain what a system points to, and give it
+// its program and its serial.
+bool system_add(Engine *engine, World *world, Arena *arena, System system, Error *err);
+bool system_replace(Engine *engine, World *world, Arena *arena, size_t index, System system,
+                    Error *err);
+void system_remove(World *world, Arena *arena, size_t index);
+
+// Retains new globals in place of the old, unless that would break a system.
+bool globals_replace(Engine *engine, World *world, Arena *arena, Block *globals, Error *err);
+
+// Runs the systems that are due in this tick. It leaves the arena as it was.
+void systems_run(Engine *engine, World *world, Arena *arena);
+
+#endif
