@@ -1,5 +1,5 @@
 # make          builds the daemon, the C client and ecsctl into build/
-# make run      installs what is missing, builds, and starts the daemon (options in ARGS)
+# make run      installs what is missing, builds, and starts the daemon with a demo (options in ARGS)
 # make test     installs what is missing and runs every test
 # make lint     checks formatting, static analysis, types and layering
 # make bench    measures ecsd beside its peers
@@ -21,7 +21,7 @@ include $(filter-out %/compile.mk,$(sort $(wildcard scripts/make/*.mk)))
 run:
 	@scripts/setup.sh build
 	@$(SUBMAKE) all
-	@exec build/ecsd $(ARGS)
+	@exec build/ecsd --demo $(ARGS)
 
 test:
 	@scripts/setup.sh build test

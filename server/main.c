@@ -3,11 +3,15 @@
 #include <stdio.h>
 
 #include "server/base/limits.h"
+#include "server/base/workers.h"
+#include "server/command/demo.h"
 #include "server/net/listener.h"
 #include "server/net/machine.h"
 #include "server/net/token.h"
 
 #define EXIT_USAGE 2
+// Most programs are limited by memory bandwidth, which a few threads use up.
+#define DEFAULT_MOST_THREADS 8
 #define LEAST_MEMORY_BYTES (8 * MIB)
 
 typedef struct Options {
@@ -16,10 +20,14 @@ typedef struct Options {
     char *http;
     char *token_file;
     char *max_memory;
+    char *instructions;
+    int threads;
+    gboolean demo;
     gboolean in_memory;
     gboolean no_auth;
     gboolean show_version;
     size_t memory_limit_bytes;
+    InstructionSet instruction_set;
 } Options;
 
 static void options_free(Options *options) {
@@ -28,6 +36,7 @@ static void options_free(Options *options) {
     g_free(options->http);
     g_free(options->token_file);
     g_free(options->max_memory);
+    g_free(options->instructions);
 }
 
 static bool is_off(const char *address) {
@@ -51,7 +60,27 @@ static bool parse_size(const char *text, size_t *bytes, Error *err) {
     return true;
 }
 
+static bool choose_instructions(const char *name, InstructionSet *set, Error *err) {
+    InstructionSet best = instruction_set_best();
+    for (*set = INSTRUCTIONS_BASELINE; *set <= best; ++*set) {
+        if (name == NULL ? *set == best : strcmp(name, instruction_set_name(*set)) == 0) {
+            return true;
+        }
+    }
+    return FAIL(
+        err, ECSD_BAD_VALUE,
+        "--instructions takes baseline, avx2 or avx512, and this CPU goes up to %s; got '%s'",
+        instruction_set_name(best), name);
+}
+
 static bool check_options(Options *options, Error *err) {
+    if (options->threads < 1 || options->threads > MAX_THREADS) {
+        return FAIL(err, ECSD_BAD_VALUE, "--threads is from 1 to %d, got %d", MAX_THREADS,
+                    options->threads);
+    }
+    if (!choose_instructions(options->instructions, &options->instruction_set, err)) {
+        return false;
+    }
     if (is_off(options->listen) && options->unix_path == NULL) {
         return FAIL(err, ECSD_BAD_VALUE, "with --listen off, give a socket with --unix");
     }
@@ -83,6 +112,13 @@ static bool parse_options(int count, char **arguments, Options *options, Error *
          "Require no token; for loopback addresses only", NULL},
         {"max-memory", 0, 0, G_OPTION_ARG_FILENAME, &options->max_memory,
          "The memory budget, such as 512M (default: half of what there is)", "SIZE"},
+        {"threads", 0, 0, G_OPTION_ARG_INT, &options->threads,
+         "The threads that run large programs (default: one for each CPU, up to 8)", "N"},
+        {"instructions", 0, 0, G_OPTION_ARG_FILENAME, &options->instructions,
+         "Limit the vector instructions; results are the same (default: the CPU's best)",
+         "baseline|avx2|avx512"},
+        {"demo", 0, 0, G_OPTION_ARG_NONE, &options->demo,
+         "Add a small running world named \"demo\"", NULL},
         {"version", 0, 0, G_OPTION_ARG_NONE, &options->show_version, "Print the version", NULL},
         {0},
     };
@@ -117,10 +153,13 @@ static bool serve(const Options *options, Error *err) {
     server_init(&server, &(HostOptions){
                              .memory_limit_bytes = options->memory_limit_bytes,
                              .connection_limit = machine_connection_limit(),
+                             .threads = (size_t)options->threads,
+                             .instructions = options->instruction_set,
                              .token = text_from(token != NULL ? token : ""),
                              .clock_ns = uv_hrtime,
                          });
-    bool started = start_listening(&server, options, err);
+    bool started =
+        (!options->demo || demo_start(&server.host, err)) && start_listening(&server, options, err);
     if (started) {
         puts("ready");
         fflush(stdout);
@@ -132,7 +171,7 @@ static bool serve(const Options *options, Error *err) {
 
 int main(int count, char **arguments) {
     setlocale(LC_CTYPE, "");
-    Options options = {0};
+    Options options = {.threads = (int)MIN(uv_available_parallelism(), DEFAULT_MOST_THREADS)};
     Error err;
     int status = EXIT_SUCCESS;
     if (!parse_options(count, arguments, &options, &err)) {

@@ -30,5 +30,9 @@
 #define LIMIT_NEIGHBORS ((size_t)1 << 26)
 #define LIMIT_WORLDS 100000
 #define LIMIT_STEPS 1000000000
+#define LIMIT_HZ 100000
+#define LIMIT_SYSTEMS 1024
+#define LIMIT_EFFECT_BYTES GIB // the values that one run of a program stages
+#define LIMIT_ARGUMENTS 1024   // in one map of parameters, inputs, globals or reductions
 
 #endif

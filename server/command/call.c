@@ -4,6 +4,7 @@
 #include "server/base/limits.h"
 #include "server/command/commands.h"
 #include "server/command/session.h"
+#include "server/query/scope.h"
 
 #define YIELD_BYTES MIB
 
@@ -63,7 +64,14 @@ bool call_dispatch(Call *call, const Message *method, Map params, Error *err) {
     if ((command->flags & COMMAND_IN_WORLD) && !enter_world(call, *(Text *)args, err)) {
         return false;
     }
-    return command->run(call, args, err);
+    if (!command->run(call, args, err)) {
+        return false;
+    }
+    // A read is not logged, so it must leave the counter as a replay would find it.
+    if (call->scope != NULL && call->scope->draws > 0 && (command->flags & COMMAND_WRITES)) {
+        call->world->random_calls++;
+    }
+    return true;
 }
 
 msgpack_packer *call_result(Call *call) {

@@ -8,6 +8,7 @@
 #include "server/command/host.h"
 
 typedef struct Call Call;
+typedef struct Scope Scope;
 
 // `args` is the struct that the command's parameters fill in, or a continuation's state.
 typedef bool Handler(Call *call, void *args, Error *err);
@@ -48,6 +49,7 @@ struct Call {
     Arena *arena;        // is reset when the call ends
     HostedWorld *hosted; // with `world`, for a command that is COMMAND_IN_WORLD
     World *world;
+    Scope *scope; // of its programs, if its subject needed one
     uint64_t msgid;
     bool is_in_batch;
     bool has_result;

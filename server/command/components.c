@@ -4,6 +4,7 @@
 #include "server/command/commands.h"
 #include "server/query/select.h"
 #include "server/query/spatial_index.h"
+#include "server/sim/systems.h"
 #include "server/store/apply.h"
 #include "server/store/names.h"
 #include "server/store/stage.h"
@@ -40,6 +41,11 @@ typedef struct UnregisterArgs {
 static bool check_removable(const World *world, const Component *component, Error *err) {
     if (component->id < BUILT_IN_COMPONENTS) {
         return FAIL(err, ECSD_BAD_REQUEST, "'%.*s' is built in", COMPONENT_ARGS(component));
+    }
+    const System *user = system_find_using(world, component->id);
+    if (user != NULL) {
+        return FAIL(err, ECSD_BAD_REQUEST, "system '%.*s' uses '%.*s'; remove it first",
+                    TEXT_ARGS(cell_text(user->name)), COMPONENT_ARGS(component));
     }
     if (world->staged.command_count > 0) {
         return FAIL(err, ECSD_PENDING,

@@ -3,6 +3,8 @@
 #include "server/base/limits.h"
 #include "server/command/commands.h"
 #include "server/command/session.h"
+#include "server/expr/syntax.h"
+#include "server/query/engine.h"
 
 typedef struct Figure {
     const char *name;
@@ -40,6 +42,12 @@ static void pack_limits(msgpack_packer *packer, const Host *host) {
         {"neighbors", LIMIT_NEIGHBORS},
         {"worlds", LIMIT_WORLDS},
         {"steps", LIMIT_STEPS},
+        {"hz", LIMIT_HZ},
+        {"systems", LIMIT_SYSTEMS},
+        {"arguments", LIMIT_ARGUMENTS},
+        {"program_bytes", MAX_PROGRAM_BYTES},
+        {"program_nesting", MAX_PROGRAM_NESTING},
+        {"program_operations", MAX_PROGRAM_OPERATIONS},
     };
     pack_figures(packer, limits, G_N_ELEMENTS(limits));
 }
@@ -176,6 +184,7 @@ static bool stats(Call *call, void *arguments, Error *err) {
     const Figure figures[] = {
         {"uptime_ms", (host->options.clock_ns() - host->started_ns) / 1000000},
         {"worlds", g_hash_table_size(host->worlds)},
+        {"threads", workers_threads(host->engine->workers)},
         {"memory_used_bytes", host->pool.used_bytes},
         {"memory_limit_bytes", host->pool.limit_bytes},
         {"commands", host->counters.commands},

@@ -138,9 +138,10 @@ static bool get_data(Call *call, void *arguments, Error *err) {
     const GetArgs *args = arguments;
     Subject subject;
     Reader reader;
-    if (!subject_resolve(call, &(SubjectArgs){.entity = args->entity}, FOR_DATA, &subject, err) ||
+    if (!subject_resolve(call, &(SubjectArgs){.entity = args->entity}, FOR_PROGRAM, &subject,
+                         err) ||
         (args->target != NULL && !target_decode(call->world, args->target, &subject.target, err)) ||
-        !projection_open(call, &subject, args->fields, false, &reader, err)) {
+        !projection_open(call, &subject, &subject.selection, args->fields, false, &reader, err)) {
         return false;
     }
     RowRef row = span_row(subject.selection.spans[0], 0);

@@ -3,7 +3,9 @@
 #include "server/base/check.h"
 #include "server/base/limits.h"
 #include "server/command/commands.h"
+#include "server/command/pace.h"
 #include "server/command/session.h"
+#include "server/sim/systems.h"
 
 // About what the first pages of a world's schema, index and tables take.
 #define EMPTY_WORLD_BYTES (8 * PAGE_BYTES)
@@ -16,6 +18,7 @@ void host_init(Host *host, const HostOptions *options) {
         .arena = g_new0(Arena, 1),
         .methods = g_hash_table_new(text_key_hash, text_key_equal),
         .worlds = g_hash_table_new(text_key_hash, text_key_equal),
+        .engine = engine_new(MAX(options->threads, 1), options->instructions, options->clock_ns),
         .started_ns = options->clock_ns(),
     };
     pool_init(&host->pool, options->memory_limit_bytes);
@@ -37,6 +40,7 @@ void host_destroy(Host *host) {
     msgpack_zone_destroy(&host->zone);
     arena_destroy(host->arena);
     g_free(host->arena);
+    engine_free(host->engine);
     pool_destroy(&host->pool);
 }
 
@@ -99,6 +103,7 @@ HostedWorld *host_add_world(Host *host, Text name, World world, Lifetime lifetim
 }
 
 void host_drop_world(Host *host, HostedWorld *hosted) {
+    pace_set(host, hosted, 0);
     g_hash_table_remove(host->worlds, &hosted->name);
     if (hosted->owner != NULL) {
         hosted->owner->worlds = g_slist_remove(hosted->owner->worlds, hosted);
@@ -106,6 +111,15 @@ void host_drop_world(Host *host, HostedWorld *hosted) {
     world_release(&hosted->world);
     hosted->is_dropped = true;
     hosted_release(hosted);
+}
+
+bool host_tick(Host *host, HostedWorld *hosted, Arena *arena, double dt, Applied *counts,
+               Error *err) {
+    if (!systems_admit_tick(&hosted->world, err)) {
+        return false;
+    }
+    world_tick(host->engine, &hosted->world, arena, dt, counts);
+    return true;
 }
 
 static int compare_names(const void *a, const void *b) {

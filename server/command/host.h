@@ -4,7 +4,11 @@
 
 #include <glib.h>
 
-#include "server/store/world.h"
+#include "server/expr/instructions.h"
+#include "server/sim/tick.h"
+
+// A long run of ticks lets clients in this often.
+#define TURN_NS 1000000
 
 typedef struct Session Session;
 
@@ -15,12 +19,20 @@ typedef enum Lifetime {
 
 extern const char *const LIFETIME_NAMES[];
 
+// How a world ticks by itself. See pace.h.
+typedef struct Pace {
+    double hz; // 0 while it is paused
+    uint64_t started_ns, ticks;
+    GList link; // in Host.running
+} Pace;
+
 // A world under a name. The host holds it until it is dropped; a suspended call may hold it longer.
 typedef struct HostedWorld {
     World world;
     Text name;
     Lifetime lifetime;
     Session *owner; // of a `connection` world
+    Pace pace;
     bool is_dropped;
     uint32_t holders;
 } HostedWorld;
@@ -35,6 +47,8 @@ typedef struct Counters {
 typedef struct HostOptions {
     size_t memory_limit_bytes;
     size_t connection_limit;
+    size_t threads; // that run programs; 0 means 1
+    InstructionSet instructions;
     Text token; // borrowed for the host's life
     // A monotonic clock. It paces work and measures it, and never decides a world's state.
     uint64_t (*clock_ns)(void);
@@ -47,6 +61,8 @@ typedef struct Host {
     msgpack_zone zone;   // likewise
     GHashTable *methods; // Text * to const Command *
     GHashTable *worlds;  // Text * to HostedWorld *
+    GQueue running;      // of HostedWorld: those that tick by themselves
+    Engine *engine;
     Counters counters;
     uint64_t started_ns;
 } Host;
@@ -68,6 +84,11 @@ bool host_admit_world(Host *host, Text name, Error *err);
 HostedWorld *host_add_world(Host *host, Text name, World world, Lifetime lifetime, Session *owner);
 
 void host_drop_world(Host *host, HostedWorld *hosted);
+
+// Every tick goes through here, whether `update` or `run` asked for it. Adds to *counts. A tick
+// that is refused has not started.
+bool host_tick(Host *host, HostedWorld *hosted, Arena *arena, double dt, Applied *counts,
+               Error *err);
 
 // The worlds, sorted by name, in an array in the arena.
 HostedWorld **host_list_worlds(const Host *host, Arena *arena, size_t *count);

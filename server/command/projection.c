@@ -1,6 +1,7 @@
 #include "server/command/projection.h"
 
 #include "server/base/limits.h"
+#include "server/query/computed.h"
 #include "server/query/terms.h"
 #include "server/store/pair_column.h"
 
@@ -94,20 +95,57 @@ static NamedColumn *name_default_fields(const Call *call, const Subject *subject
     return columns;
 }
 
-static bool name_given_fields(const Call *call, const Subject *subject, List fields,
-                              NamedColumn *columns, Error *err) {
+static bool looks_like_field(Text text) {
+    for (size_t i = 0; i < text.size; i++) {
+        if (!text_is_name_byte(text.data[i]) && text.data[i] != '.') {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool compute(const Call *call, const Subject *subject, const Selection *page,
+                    const Program *program, NamedColumn *named, Error *err) {
+    const Selection *all = &subject->selection;
+    // Inputs go by the order of all the rows.
+    const Selection *rows = call->scope->inputs.count > 0 ? all : page;
+    named->is_optional = program->selected != EVERY_ROW;
+    return scope_check_fields(call->scope, all, program, err) &&
+           computed_column(call->scope, named->name, program, all, rows, &named->column, err);
+}
+
+// A field is only named here, to be opened later. Anything else is computed.
+static bool resolve_given(const Call *call, const Subject *subject, const Selection *page,
+                          NamedColumn *named, Error *err) {
+    bool is_name = looks_like_field(named->name);
+    if (is_name && schema_resolve_field(&call->world->schema, &subject->scope, named->name,
+                                        &named->column.field, err)) {
+        return true;
+    }
+    // A name such as `id` is no field, but for a mistyped one the error above is the one to keep.
+    Error unused;
+    Program *program = NULL;
+    return scope_compile(call->scope, &subject->selection, &(Section){SECTION_VALUE, named->name},
+                         1, &program, is_name ? &unused : err) &&
+           compute(call, subject, page, program, named, err);
+}
+
+static bool name_given_fields(const Call *call, const Subject *subject, const Selection *page,
+                              List fields, NamedColumn *columns, Error *err) {
     for (size_t i = 0; i < fields.count; i++) {
         NamedColumn *named = &columns[i];
-        *named = (NamedColumn){0};
-        if (!field_decode(&call->world->schema, &subject->scope, &fields.items[i], &named->name,
-                          &named->column.field, err)) {
-            return false;
+        if (!message_text(&fields.items[i], &named->name)) {
+            return FAIL(err, ECSD_BAD_REQUEST, "'fields' holds names and expressions, got %s in it",
+                        message_summary(&fields.items[i]).text);
         }
         for (size_t earlier = 0; earlier < i; earlier++) {
             if (text_equal(columns[earlier].name, named->name)) {
                 return FAIL(err, ECSD_BAD_REQUEST, "'fields' lists '%.*s' twice",
                             TEXT_ARGS(named->name));
             }
+        }
+        if (!resolve_given(call, subject, page, named, err)) {
+            return false;
         }
     }
     return true;
@@ -134,25 +172,26 @@ static bool open_column(const Call *call, const Subject *subject, NamedColumn *n
     return column_open(call->world, call->arena, selection, field, &named->column, err);
 }
 
-bool projection_open(Call *call, const Subject *subject, List fields, bool with_ids, Reader *reader,
-                     Error *err) {
+bool projection_open(Call *call, const Subject *subject, const Selection *page, List fields,
+                     bool with_ids, Reader *reader, Error *err) {
     const Selection *selection = &subject->selection;
     size_t count = fields.count;
     if (count > LIMIT_COMMAND_FIELDS) {
         return FAIL(err, ECSD_LIMIT, "a command names at most %d fields", LIMIT_COMMAND_FIELDS);
     }
-    NamedColumn *columns = fields.items != NULL ? ARENA_NEW(call->arena, NamedColumn, count)
+    NamedColumn *columns = fields.items != NULL ? ARENA_ZEROED(call->arena, NamedColumn, count)
                                                 : name_default_fields(call, subject, &count);
-    if (!name_given_fields(call, subject, fields, columns, err) ||
+    if (!name_given_fields(call, subject, page, fields, columns, err) ||
         !pool_admit(call->world->pool, DEMAND_SCRATCH,
                     count * selection->chunk_extent * sizeof(Block *), err)) {
         return false;
     }
     for (NamedColumn *named = columns; named < columns + count; named++) {
-        if (!open_column(call, subject, named, err)) {
+        if (named->column.blocks == NULL && !open_column(call, subject, named, err)) {
             return false;
         }
     }
     *reader = reader_new(call->world, call->arena, selection, columns, count, with_ids);
+    reader_select(reader, *page);
     return true;
 }

@@ -1,7 +1,10 @@
 // Reading many entities. A reply is the world at one instant however slowly it is read: what cannot
 // be queued at once is written later, from retained blocks.
 #include "server/command/commands.h"
+#include "server/command/programs.h"
 #include "server/command/projection.h"
+#include "server/query/order.h"
+#include "server/query/run.h"
 
 typedef struct QueryArgs {
     Text world;
@@ -10,6 +13,9 @@ typedef struct QueryArgs {
     Truth ids;
     Text format;
     Truth stream;
+    Text order_by;
+    Truth descending;
+    InputsArgs inputs;
     Integer offset;
     Integer limit;
 } QueryArgs;
@@ -104,23 +110,39 @@ static bool choose_delivery(const Call *call, const QueryArgs *args, Delivery *d
     return true;
 }
 
+// The rows to return, in their order.
+static bool choose_page(Call *call, const QueryArgs *args, Selection *page, Error *err) {
+    size_t limit = args->limit.given ? MIN(args->limit.value, page->count) : page->count;
+    size_t offset = MIN(args->offset.value, page->count);
+    if (args->order_by.data == NULL && args->descending.value) {
+        return FAIL(err, ECSD_BAD_REQUEST, "'descending' needs 'order_by'");
+    }
+    if (args->order_by.data != NULL &&
+        !order_rows(call->scope, args->order_by, args->descending.value, offset + limit, page,
+                    err)) {
+        return false;
+    }
+    *page = selection_window(call->arena, page, offset, limit);
+    return true;
+}
+
 static bool query(Call *call, void *arguments, Error *err) {
     const QueryArgs *args = arguments;
     Reply *reply = ARENA_NEW(call->arena, Reply, 1);
     *reply = (Reply){.msgid = call->msgid, .tick = call->world->tick, .epoch = call->world->epoch};
     Subject subject;
     if (!choose_delivery(call, args, &reply->delivery, err) ||
-        !subject_resolve(call, &args->subject, FOR_DATA, &subject, err)) {
+        !subject_resolve(call, &args->subject, FOR_DATA, &subject, err) ||
+        !subject_open_scope(call, &args->subject, &subject, err) ||
+        !subject_decode_inputs(call, &subject, &args->inputs, err)) {
         return false;
     }
-    // The window comes last, so that every page has the same fields and the same errors.
-    if (!projection_open(call, &subject, args->fields, !args->ids.given || args->ids.value,
+    Selection page = subject.selection;
+    if (!choose_page(call, args, &page, err) ||
+        !projection_open(call, &subject, &page, args->fields, !args->ids.given || args->ids.value,
                          &reply->reader, err)) {
         return false;
     }
-    reader_select(&reply->reader,
-                  selection_window(call->arena, &subject.selection, args->offset.value,
-                                   args->limit.given ? args->limit.value : SIZE_MAX));
     if (reply->delivery != AS_STREAM) {
         begin_result(call, reply);
     }
@@ -133,17 +155,21 @@ const Command COMMAND_QUERY = {
     .returns = "{tick, epoch, count, fields: [{name, dtype, shape}], slices: [slice] or rows: "
                "[{entity, data}]}",
     .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE,
-    .params =
-        PARAMS(WORLD_PARAM, SUBJECT_PARAMS(QueryArgs),
-               PARAM(QueryArgs, fields, PARAM_LIST, OPTIONAL,
-                     "The fields to return. Default: those of the with and optional components."),
-               PARAM(QueryArgs, ids, PARAM_BOOL, OPTIONAL, "Whether to return ids. Default: true."),
-               PARAM(QueryArgs, format, PARAM_TEXT, OPTIONAL,
-                     "\"columns\" (the default) returns slices of bins, \"rows\" plain values."),
-               PARAM(QueryArgs, stream, PARAM_BOOL, OPTIONAL,
-                     "Send each slice as a notification, ahead of the response."),
-               PARAM(QueryArgs, offset, PARAM_INTEGER, OPTIONAL, "Skip this many rows."),
-               PARAM(QueryArgs, limit, PARAM_INTEGER, OPTIONAL, "Return at most this many rows.")),
+    .params = PARAMS(
+        WORLD_PARAM, SUBJECT_PARAMS(QueryArgs),
+        PARAM(QueryArgs, fields, PARAM_LIST, OPTIONAL,
+              "The fields or expressions to return. Default: the fields of the with and optional "
+              "components."),
+        PARAM(QueryArgs, ids, PARAM_BOOL, OPTIONAL, "Whether to return ids. Default: true."),
+        PARAM(QueryArgs, format, PARAM_TEXT, OPTIONAL,
+              "\"columns\" (the default) returns slices of bins, \"rows\" plain values."),
+        PARAM(QueryArgs, stream, PARAM_BOOL, OPTIONAL,
+              "Send each slice as a notification, ahead of the response."),
+        PARAM(QueryArgs, order_by, PARAM_TEXT, OPTIONAL, "An expression to sort the rows by."),
+        PARAM(QueryArgs, descending, PARAM_BOOL, OPTIONAL, "Sort from the greatest down."),
+        INPUTS_PARAMS(QueryArgs),
+        PARAM(QueryArgs, offset, PARAM_INTEGER, OPTIONAL, "Skip this many rows."),
+        PARAM(QueryArgs, limit, PARAM_INTEGER, OPTIONAL, "Return at most this many rows.")),
     .args_bytes = sizeof(QueryArgs),
     .run = query,
 };
@@ -156,10 +182,19 @@ typedef struct CountArgs {
 static bool count(Call *call, void *arguments, Error *err) {
     const CountArgs *args = arguments;
     Subject subject;
-    if (!subject_resolve(call, &args->subject, FOR_DATA, &subject, err)) {
+    if (!subject_resolve(call, &args->subject, FOR_PROGRAM, &subject, err)) {
         return false;
     }
-    msgpack_pack_uint64(call_result(call), subject.selection.count);
+    Run run = {.selected = subject.selection.count};
+    Program *filter = NULL;
+    if (subject.is_unfiltered) {
+        if (!subject_compile(call, &subject, NULL, 0, &filter, err) ||
+            !run_open(&run, call->scope, filter, &subject.selection, err)) {
+            return false;
+        }
+        run_tiles(&run, NULL, NULL);
+    }
+    msgpack_pack_uint64(call_result(call), run.selected);
     return true;
 }
 

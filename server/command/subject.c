@@ -1,5 +1,6 @@
 #include "server/command/subject.h"
 
+#include "server/query/run.h"
 #include "server/store/names.h"
 
 // Those in its table, and the relations that it has data of.
@@ -63,6 +64,17 @@ static const uint32_t *find_places(Arena *arena, const Selection *all, const Sel
     return places;
 }
 
+bool subject_open_scope(Call *call, const SubjectArgs *args, const Subject *subject, Error *err) {
+    if (call->scope != NULL) {
+        return true;
+    }
+    Scope *scope = call->scope = ARENA_NEW(call->arena, Scope, 1);
+    *scope = (Scope){call->host->engine, call->world, call->arena, subject->scope,
+                     .match = &subject->match};
+    return arguments_change(call->arena, &scope->params, args->params, err) &&
+           arguments_change(call->arena, &scope->filter_params, subject->match.params, err);
+}
+
 bool subject_resolve(Call *call, const SubjectArgs *args, SubjectUse use, Subject *subject,
                      Error *err) {
     *subject = (Subject){0};
@@ -78,7 +90,9 @@ bool subject_resolve(Call *call, const SubjectArgs *args, SubjectUse use, Subjec
         return false;
     }
     if (args->match == NULL) {
-        return use == FOR_STRUCTURE || selection_check_born(call->world, &subject->selection, err);
+        return (use == FOR_STRUCTURE ||
+                selection_check_born(call->world, &subject->selection, err)) &&
+               (use != FOR_PROGRAM || subject_open_scope(call, args, subject, err));
     }
     if (!match_decode(call->world, call->arena, args->match, &subject->match, err)) {
         return false;
@@ -87,6 +101,16 @@ bool subject_resolve(Call *call, const SubjectArgs *args, SubjectUse use, Subjec
     Selection listed = subject->selection;
     subject->selection = has_ids ? select_among(call->world, call->arena, &subject->match, &listed)
                                  : select_matching(call->world, call->arena, &subject->match);
+    Text where = subject->match.where;
+    if ((use == FOR_PROGRAM || where.data != NULL) &&
+        !subject_open_scope(call, args, subject, err)) {
+        return false;
+    }
+    subject->is_unfiltered = where.data != NULL && use == FOR_PROGRAM && !has_ids;
+    if (where.data != NULL && !subject->is_unfiltered &&
+        !run_filter(call->scope, where, &subject->selection, err)) {
+        return false;
+    }
     if (has_ids && subject->selection.count < listed.count) {
         subject->id_places = find_places(call->arena, &listed, &subject->selection);
     }

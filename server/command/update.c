@@ -1,10 +1,11 @@
 // Ticking a world.
+#include <inttypes.h>
+
 #include "server/base/limits.h"
 #include "server/command/commands.h"
-#include "server/sim/tick.h"
+#include "server/command/pace.h"
 
-// A long run of steps lets other clients in this often.
-#define TURN_NS 1000000
+#define LEAST_HZ 0.001
 
 typedef struct UpdateArgs {
     Text world;
@@ -14,6 +15,7 @@ typedef struct UpdateArgs {
 
 typedef struct Steps {
     uint64_t left;
+    double dt;
     Applied counts;
 } Steps;
 
@@ -25,7 +27,10 @@ static bool run_steps(Call *call, void *state, Error *err) {
     uint64_t (*clock_ns)(void) = call->host->options.clock_ns;
     uint64_t deadline_ns = steps->left > 1 ? clock_ns() + TURN_NS : 0;
     do {
-        world_tick(call->world, call->arena, &steps->counts);
+        if (!host_tick(call->host, call->hosted, call->arena, steps->dt, &steps->counts, err)) {
+            error_prepend(err, "at tick %" PRIu64 ": ", call->world->tick);
+            return false;
+        }
     } while (--steps->left > 0 && clock_ns() < deadline_ns);
     if (steps->left > 0) {
         call_continue(call, run_steps, steps);
@@ -43,7 +48,8 @@ static bool run_steps(Call *call, void *state, Error *err) {
 static bool update(Call *call, void *arguments, Error *err) {
     const UpdateArgs *args = arguments;
     Steps *steps = ARENA_NEW(call->arena, Steps, 1);
-    *steps = (Steps){.left = args->steps.given ? args->steps.value : 1};
+    *steps = (Steps){.left = args->steps.given ? args->steps.value : 1,
+                     .dt = args->dt.given ? args->dt.value : DEFAULT_DT};
     if (steps->left > LIMIT_STEPS) {
         return FAIL(err, ECSD_LIMIT, "'steps' is at most %d", LIMIT_STEPS);
     }
@@ -55,7 +61,8 @@ static bool update(Call *call, void *arguments, Error *err) {
 
 const Command COMMAND_UPDATE = {
     .name = COMMAND_NAME("update"),
-    .summary = "Tick the world: apply what is staged, in arrival order.",
+
+    .summary = "Tick the world: apply what is staged, run the systems, apply what they staged.",
     .returns = "{tick, epoch, applied, skipped}",
     .flags = COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_BATCHABLE,
     .params = PARAMS(
@@ -65,4 +72,47 @@ const Command COMMAND_UPDATE = {
               "How many ticks. Other clients are served between them. Default: 1.")),
     .args_bytes = sizeof(UpdateArgs),
     .run = update,
+};
+
+typedef struct RunArgs {
+    Text world;
+    Number hz;
+} RunArgs;
+
+static bool run_world(Call *call, void *arguments, Error *err) {
+    const RunArgs *args = arguments;
+    if (args->hz.value < LEAST_HZ || args->hz.value > LIMIT_HZ) {
+        return FAIL(err, args->hz.value > LIMIT_HZ ? ECSD_LIMIT : ECSD_BAD_REQUEST,
+                    "'hz' is from %g to %d, got %g", LEAST_HZ, LIMIT_HZ, args->hz.value);
+    }
+    pace_set(call->host, call->hosted, args->hz.value);
+    return true;
+}
+
+const Command COMMAND_RUN = {
+    .name = COMMAND_NAME("run"),
+    .summary = "Make the world tick by itself, at a fixed rate.",
+    .returns = "nil",
+    .flags = COMMAND_IN_WORLD | COMMAND_WRITES,
+    .params = PARAMS(WORLD_PARAM, PARAM(RunArgs, hz, PARAM_NUMBER, REQUIRED,
+                                        "Ticks in a second. Each has a dt of 1 / hz.")),
+    .args_bytes = sizeof(RunArgs),
+    .run = run_world,
+};
+
+static bool pause_world(Call *call, void *arguments, Error *err) {
+    (void)arguments;
+    (void)err;
+    pace_set(call->host, call->hosted, 0);
+    return true;
+}
+
+const Command COMMAND_PAUSE = {
+    .name = COMMAND_NAME("pause"),
+    .summary = "Stop the world from ticking by itself.",
+    .returns = "nil",
+    .flags = COMMAND_IN_WORLD | COMMAND_WRITES,
+    .params = PARAMS(WORLD_PARAM),
+    .args_bytes = sizeof(WorldArgs),
+    .run = pause_world,
 };

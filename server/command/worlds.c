@@ -36,13 +36,15 @@ static void pack_tables(msgpack_packer *packer, const World *world) {
 
 static void pack_world(msgpack_packer *packer, const HostedWorld *hosted, bool in_detail) {
     const World *world = &hosted->world;
-    msgpack_pack_map(packer, in_detail ? 9 : 6);
+    msgpack_pack_map(packer, in_detail ? 10 : 7);
     pack_text_entry(packer, "world", hosted->name);
     pack_text_entry(packer, "lifetime", text_from(LIFETIME_NAMES[hosted->lifetime]));
     pack_number_entry(packer, "tick", world->tick);
     pack_number_entry(packer, "epoch", world->epoch);
     pack_number_entry(packer, "entities", world->population);
     pack_number_entry(packer, "staged", world->staged.changes);
+    pack_string(packer, "hz");
+    msgpack_pack_double(packer, hosted->pace.hz);
     if (in_detail) {
         pack_string(packer, "components");
         pack_components(packer, &world->schema);
@@ -59,6 +61,7 @@ typedef struct CreateArgs {
     Text lifetime;
     Truth exist_ok;
     List id_range;
+    Integer seed;
 } CreateArgs;
 
 static bool decode_id_range(List range, uint64_t *first, uint64_t *last, Error *err) {
@@ -96,6 +99,7 @@ static bool create_world(Call *call, void *arguments, Error *err) {
         }
         World world;
         world_init(&world, &call->host->pool, (uint32_t)first_slot, (uint32_t)last_slot);
+        world.seed = args->seed.value;
         if (!world_register(&world, call->arena, args->components, err)) {
             world_release(&world);
             return false;
@@ -119,6 +123,7 @@ const Command COMMAND_CREATE_WORLD = {
               "client leaves."),
         PARAM(CreateArgs, exist_ok, PARAM_BOOL, OPTIONAL,
               "If the world exists, keep it and register the components in it."),
+        PARAM(CreateArgs, seed, PARAM_INTEGER, OPTIONAL, "The seed of random(). Default: 0."),
         PARAM(CreateArgs, id_range, PARAM_LIST, OPTIONAL,
               "[first, last]: the slots that its ids may use, so that worlds can share an id "
               "space.")),
@@ -136,8 +141,9 @@ static bool describe_world(Call *call, void *arguments, Error *err) {
 const Command COMMAND_DESCRIBE_WORLD = {
     .name = COMMAND_NAME("describe_world"),
     .summary = "Show a world's counters, components and tables.",
-    .returns = "{world, lifetime, tick, epoch, entities, staged, components: [definition], tables: "
-               "[{components, count}], indexes: [field]}",
+    .returns =
+        "{world, lifetime, tick, epoch, entities, staged, hz, components: [definition], tables: "
+        "[{components, count}], indexes: [field]}",
     .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE,
     .params = PARAMS(WORLD_PARAM),
     .args_bytes = sizeof(WorldArgs),
@@ -160,7 +166,7 @@ static bool list_worlds(Call *call, void *arguments, Error *err) {
 const Command COMMAND_LIST_WORLDS = {
     .name = COMMAND_NAME("list_worlds"),
     .summary = "List the worlds, by name.",
-    .returns = "[{world, lifetime, tick, epoch, entities, staged}]",
+    .returns = "[{world, lifetime, tick, epoch, entities, staged, hz}]",
     .run = list_worlds,
 };
 

@@ -1,6 +1,7 @@
 // Turns a graph into steps: drops the nodes that nothing needs, fuses common pairs, and gives each
 // value a slot. A slot is reused once its value is dead, so that a tile's work stays in the L1
 // cache, and a field's last value is computed straight into its column where that is safe.
+#include "server/base/check.h"
 #include "server/expr/compiler.h"
 
 enum {
@@ -34,6 +35,7 @@ typedef struct Assembler {
 } Assembler;
 
 static Use *use_of(const Assembler *assembler, const Node *node) {
+    CHECK(node != NULL);
     return &assembler->uses[node->number];
 }
 
@@ -68,12 +70,12 @@ static void count_uses(Assembler *assembler) {
     }
 }
 
-static bool absorbs(const Assembler *assembler, const Node *operand, Op op) {
-    return operand->op == op && operand->level == LEVEL_ROW &&
+static bool absorbs(const Assembler *assembler, const Node *operand, Opcode op) {
+    return operand != NULL && operand->op == op && operand->level == LEVEL_ROW &&
            use_of(assembler, operand)->count == 1;
 }
 
-static void become(Node *node, Op op, Node *a, Node *b, Node *c) {
+static void become(Node *node, Opcode op, Node *a, Node *b, Node *c) {
     node->op = op;
     node->in[0] = a;
     node->in[1] = b;
@@ -81,7 +83,7 @@ static void become(Node *node, Op op, Node *a, Node *b, Node *c) {
 }
 
 static void fuse(const Assembler *assembler, Node *node) {
-    static const Op conditional[][2] = {
+    static const Opcode conditional[][2] = {
         {OP_ADD, OP_ADD_IF}, {OP_SUBTRACT, OP_SUBTRACT_IF}, {OP_NEGATE, OP_NEGATE_IF}};
     Node *a = node->in[0];
     Node *b = node->in[1];
@@ -209,7 +211,7 @@ static void emit_stores(Assembler *assembler) {
         const Store *store = &g_array_index(stores, Store, i);
         if (use_of(assembler, store->node)->slot != store->column->bits) {
             Node copy = *store->column;
-            become(&copy, OP_COPY, store->node, NULL, NULL);
+            become(&copy, OP_COPY, store->node, store->node, store->node);
             Step step = step_of(assembler, &copy);
             step.out = (uint32_t)store->column->bits;
             g_array_append_val(assembler->program->steps, step);
@@ -259,7 +261,8 @@ static bool lay_out(const Assembler *assembler, Error *err) {
 
 bool assemble(Compiler *compiler, Error *err) {
     const GPtrArray *nodes = compiler->graph.nodes;
-    g_autofree Use *uses = g_new(Use, nodes->len);
+    g_autoptr(GArray) use_array = g_array_sized_new(false, false, sizeof(Use), nodes->len);
+    Use *uses = (Use *)g_array_set_size(use_array, nodes->len)->data;
     g_autoptr(GArray) sizes = g_array_new(false, true, sizeof(SlotSize));
     g_autoptr(GArray) free_slots = g_array_new(false, false, sizeof(uint32_t));
     Assembler assembler = {compiler, compiler->program, (Node **)nodes->pdata, nodes->len, uses,

@@ -35,9 +35,9 @@ static Node *move_cut(Compiler *compiler, const Operand *whole, const Cut *cut, 
     for (uint32_t axis = cut->axis + 1; axis < shape->rank; axis++) {
         inner *= shape->sizes[axis];
     }
-    Part part = {shape->sizes[cut->axis] * inner, cut->from * inner, cut->size * inner};
-    Op fixed = replacement != NULL ? OP_PUT : OP_TAKE;
-    Op computed = replacement != NULL ? OP_PLACE : OP_PICK;
+    Stride part = {shape->sizes[cut->axis] * inner, cut->from * inner, cut->size * inner};
+    Opcode fixed = replacement != NULL ? OP_PUT : OP_TAKE;
+    Opcode computed = replacement != NULL ? OP_PLACE : OP_PICK;
     return graph_move(&compiler->graph, cut->computed != NULL ? computed : fixed, part,
                       operand_elements(whole) / part.group,
                       (Node *[]){whole->node, replacement, cut->computed});
@@ -62,7 +62,7 @@ Operand axis_element(Compiler *compiler, Operand whole, uint32_t axis, uint32_t 
                     &(Cut){.axis = axis, .from = index, .size = 1, .drops_axis = true});
 }
 
-Operand axis_fold(Compiler *compiler, Operand whole, uint32_t axis, Op op) {
+Operand axis_fold(Compiler *compiler, Operand whole, uint32_t axis, Opcode op) {
     uint32_t size = whole.type.shape.sizes[axis];
     uint32_t done = 1;
     Operand total;

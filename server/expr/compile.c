@@ -5,7 +5,7 @@
 
 static const struct {
     const char *name;
-    Op combine;
+    Opcode combine;
 } REDUCERS[] = {
     [REDUCE_COUNT] = {"count", OP_ADD}, [REDUCE_SUM] = {"sum", OP_ADD},
     [REDUCE_MEAN] = {"mean", OP_ADD},   [REDUCE_MIN] = {"min", OP_MIN},
@@ -40,7 +40,7 @@ static EcsdDtype accumulated_as(Reducer reducer, EcsdDtype dtype) {
 }
 
 // The value that leaves the other operand as it is. Casting an infinity saturates.
-static Node *identity_of(Graph *graph, Op combine, EcsdDtype dtype) {
+static Node *identity_of(Graph *graph, Opcode combine, EcsdDtype dtype) {
     if (dtype == ECSD_BOOL) {
         return graph_constant(graph, dtype, combine == OP_MIN || combine == OP_AND);
     }
@@ -110,9 +110,9 @@ static bool compile_section(Compiler *compiler, const Section *section, GPtrArra
             return false;
         }
         if (section->kind == SECTION_KEY) {
-make_key(compiler, &value);
-}
-result = (Result){.type = value.type, .value = operand_output(compiler, &value)};
+            make_key(compiler, &value);
+        }
+        result = (Result){.type = value.type, .value = operand_output(compiler, &value)};
     } else if (!reduction(compiler, syntax, &result, err)) {
         return false;
     }
@@ -131,7 +131,7 @@ static void finish_field(Compiler *compiler, const Variable *variable) {
     Operand initial = {variable->initial, variable->value.type};
     Operand final = operand_select(compiler, compiler->passed_over, initial, variable->value);
     binding->written_rows = mask_output(compiler, variable->written_rows);
-if (final.type.dtype == ECSD_STR) {
+    if (final.type.dtype == ECSD_STR) {
         binding->new_cells = operand_output(compiler, &final);
         return;
     }

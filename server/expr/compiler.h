@@ -85,7 +85,7 @@ Operand operand_select(Compiler *compiler, Node *rows, Operand yes, Operand no);
 
 // axes.c
 Operand axis_element(Compiler *compiler, Operand whole, uint32_t axis, uint32_t index);
-Operand axis_fold(Compiler *compiler, Operand whole, uint32_t axis, Op op);
+Operand axis_fold(Compiler *compiler, Operand whole, uint32_t axis, Opcode op);
 bool axis_stack(Compiler *compiler, Operand *items, size_t count, Operand *stack, Error *err);
 bool index_read(Compiler *compiler, Operand whole, const Syntax *subscripts, Operand *part,
                 Error *err);

@@ -1,7 +1,6 @@
 // Compiles the syntax that has a value.
 #include <errno.h>
 
-
 #include "server/expr/compiler.h"
 
 enum {
@@ -33,12 +32,11 @@ static bool number(Compiler *compiler, Text text, Operand *value, Error *err) {
     return *end == '\0' || REFUSE(compiler, err, "'%.*s' is not a number", TEXT_ARGS(text));
 }
 
-
 static bool string(Compiler *compiler, Text text, Operand *value, Error *err) {
     static const char escapes[] = "ntr\\'\"";
     static const char meanings[] = "\n\t\r\\'\"";
     char *bytes = program_allocate(compiler->program, text.size);
-Text meant = {bytes, 0};
+    Text meant = {bytes, 0};
     for (size_t i = 0; i < text.size; i++) {
         char next = text.data[i];
         if (next == '\\') {
@@ -51,7 +49,7 @@ Text meant = {bytes, 0};
         bytes[meant.size++] = next;
     }
     *value = bind_builtin(compiler, SYMBOL_TEXT, compiler->program->texts->len)->value;
-g_array_append_val(compiler->program->texts, meant);
+    g_array_append_val(compiler->program->texts, meant);
     return true;
 }
 
@@ -160,7 +158,8 @@ static bool call(Compiler *compiler, const Syntax *syntax, Operand *value, Error
     if (text_equal(syntax->text, TEXT("random"))) {
         return random_numbers(compiler, syntax, value, err);
     }
-    g_autofree Operand *arguments = g_new(Operand, syntax->children + 1);
+    // No function takes more, so any others are only counted, for the message.
+    Operand arguments[MAX_OPERANDS + 1] = {0};
     size_t count = 0;
     int64_t axis = 0;
     bool has_axis = false;
@@ -169,7 +168,8 @@ static bool call(Compiler *compiler, const Syntax *syntax, Operand *value, Error
         bool ok = false;
         if (next->label.size == 0) {
             compiler->reached = rows_needing(compiler, syntax->text, arguments, count);
-            ok = compile_expression(compiler, next, &arguments[count++], err);
+            ok = compile_expression(compiler, next, &arguments[MIN(count, MAX_OPERANDS)], err);
+            count++;
             compiler->reached = reached;
         } else if (text_equal(next->label, TEXT("axis")) && !has_axis) {
             has_axis = true;
@@ -224,7 +224,7 @@ bool compile_expression(Compiler *compiler, const Syntax *syntax, Operand *value
 }
 
 bool compile_condition(Compiler *compiler, const Syntax *syntax, Node **mask, Error *err) {
-    Operand value;
+    Operand value = {0};
     if (!compile_expression(compiler, syntax, &value, err)) {
         return false;
     }
@@ -238,7 +238,7 @@ bool compile_condition(Compiler *compiler, const Syntax *syntax, Node **mask, Er
 }
 
 bool compile_constant(Compiler *compiler, const Syntax *syntax, int64_t *value, Error *err) {
-    Operand operand;
+    Operand operand = operand_integer(compiler, 0);
     if (!compile_expression(compiler, syntax, &operand, err)) {
         return false;
     }

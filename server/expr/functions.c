@@ -28,7 +28,7 @@ struct Function {
     const char *name;
     size_t arity;
     bool (*apply)(const Call *call, Operand *result, Error *err);
-    Op op;
+    Opcode op;
     unsigned dtypes;
     Widening widening;
 };
@@ -80,7 +80,7 @@ static bool unify(const Call *call, Error *err) {
 }
 
 // Applies an operation to operands of one type. On bools, as in numpy, + is `or` and * is `and`.
-static Operand map(const Call *call, Op op, Operand a, const Operand *b) {
+static Operand map(const Call *call, Opcode op, Operand a, const Operand *b) {
     Graph *graph = &call->compiler->graph;
     bool logical = a.type.dtype == ECSD_BOOL;
     if (logical && op == OP_INVERT) {
@@ -153,7 +153,7 @@ static bool compare_exactly(const Call *call, size_t wide, Operand *result, Erro
     outside[wide] = value;
     outside[1 - wide] = operand_integer(compiler, 0).node;
     operand_cast(compiler, &arguments[wide], dtype);
-    Op op = call->function->op;
+    Opcode op = call->function->op;
     *result = map(call, op, arguments[0], &arguments[1]);
     result->node =
         graph_select(graph, fits, result->node, graph_map(graph, op, outside[0], outside[1]));
@@ -219,7 +219,7 @@ static bool where(const Call *call, Operand *result, Error *err) {
 }
 
 // Folds the call's axis, or else every element. `size` is the number folded into each result.
-static bool fold_axis(const Call *call, Operand value, Op op, Operand *result, uint32_t *size,
+static bool fold_axis(const Call *call, Operand value, Opcode op, Operand *result, uint32_t *size,
                       Error *err) {
     int64_t rank = value.type.shape.rank;
     int64_t axis = call->axis != NULL ? *call->axis : 0;
@@ -300,7 +300,7 @@ static bool matrix_product(const Call *call, Operand *result, Error *err) {
     if (!elementwise(call, result, err)) {
         return false;
     }
-    Op sum = result->type.dtype == ECSD_BOOL ? OP_OR : OP_ADD;
+    Opcode sum = result->type.dtype == ECSD_BOOL ? OP_OR : OP_ADD;
     *result = axis_fold(call->compiler, *result, shared_axis, sum);
     return true;
 }

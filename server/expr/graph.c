@@ -68,7 +68,7 @@ Step node_step(const Node *node, const Kernels *kernels) {
         .count = node->elements,
         .part = node->part,
     };
-    if (!op_is_elementwise(node->op)) {
+    if (node->part.width > 0 && node->part.group > 0) {
         bool keeps_part = node->op == OP_TAKE || node->op == OP_PICK;
         step.count /= keeps_part ? node->part.width : node->part.group;
     }
@@ -105,7 +105,7 @@ Node *graph_per_row(Graph *graph, Node *node, uint32_t elements) {
                                 .in = {node}});
 }
 
-static Node *elementwise(Graph *graph, Op op, EcsdDtype dtype, Node *a, Node *b, Node *c) {
+static Node *elementwise(Graph *graph, Opcode op, EcsdDtype dtype, Node *a, Node *b, Node *c) {
     Node node = {.op = op, .dtype = dtype, .in = {a, b, c}};
     for (size_t i = 0; i < MAX_OPERANDS; i++) {
         if (node.in[i] != NULL) {
@@ -121,7 +121,7 @@ static Node *elementwise(Graph *graph, Op op, EcsdDtype dtype, Node *a, Node *b,
     return node.level == LEVEL_CONSTANT ? fold(graph, &node) : ensure(graph, node);
 }
 
-Node *graph_map(Graph *graph, Op op, Node *a, Node *b) {
+Node *graph_map(Graph *graph, Opcode op, Node *a, Node *b) {
     bool compares = op >= OP_EQUAL && op <= OP_LESS_EQUAL;
     EcsdDtype dtype = compares ? ECSD_BOOL : op == OP_RANDOM ? ECSD_FLOAT64 : a->dtype;
     return elementwise(graph, op, dtype, a, b, NULL);
@@ -185,7 +185,8 @@ static Node *written_out(Graph *graph, Node *node, uint32_t elements) {
                                 .in = {node}});
 }
 
-Node *graph_move(Graph *graph, Op op, Part part, uint32_t groups, Node *const in[MAX_OPERANDS]) {
+Node *graph_move(Graph *graph, Opcode op, Stride part, uint32_t groups,
+                 Node *const in[MAX_OPERANDS]) {
     if (part.group == part.width) {
         return in[1] != NULL ? in[1] : in[0];
     }

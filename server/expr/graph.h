@@ -20,11 +20,11 @@ typedef enum Level {
 typedef struct Node {
     struct Node *in[MAX_OPERANDS];
     uint64_t bits; // a constant's value, or a binding's number
-    Op op;
+    Opcode op;
     EcsdDtype dtype; // never `entity`, which is computed as int64
     Level level;
     uint32_t elements;
-    Part part;
+    Stride part;
     // The members above say which node this is. It comes after its operands in Graph.nodes.
     uint32_t number;
 } Node;
@@ -43,7 +43,7 @@ Node *graph_float(Graph *graph, double value);
 Node *graph_binding(Graph *graph, uint32_t binding, const Type *type, Level level);
 
 // An elementwise operation; operands that it does not take are NULL. The dtype follows from a's.
-Node *graph_map(Graph *graph, Op op, Node *a, Node *b);
+Node *graph_map(Graph *graph, Opcode op, Node *a, Node *b);
 Node *graph_cast(Graph *graph, Node *node, EcsdDtype dtype);
 Node *graph_select(Graph *graph, Node *mask, Node *yes, Node *no);
 
@@ -54,7 +54,8 @@ Node *graph_or(Graph *graph, Node *a, Node *b);
 Node *graph_not(Graph *graph, Node *node);
 
 // One of the operations from OP_REPEAT on, over `groups` groups in each row.
-Node *graph_move(Graph *graph, Op op, Part part, uint32_t groups, Node *const in[MAX_OPERANDS]);
+Node *graph_move(Graph *graph, Opcode op, Stride part, uint32_t groups,
+                 Node *const in[MAX_OPERANDS]);
 
 // The same value, with `elements` in memory for each row.
 Node *graph_per_row(Graph *graph, Node *node, uint32_t elements);

@@ -34,7 +34,7 @@ static void reserve(Interpreter *interpreter, const Program *program) {
 }
 
 void interpreter_start(Interpreter *interpreter, const Program *program, const void *const *shared,
-                   size_t most_rows) {
+                       size_t most_rows) {
     interpreter->program = program;
     reserve(interpreter, program);
     size_t rows = CLAMP(most_rows, 1, program->tile_rows);

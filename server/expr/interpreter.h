@@ -1,5 +1,6 @@
-// An Interpreter runs a program a tile of rows at a time. It owns the memory for the values in between
-// and keeps it from run to run, so each thread has one. A zeroed Interpreter is ready to start.
+// An Interpreter runs a program a tile of rows at a time. It owns the memory for the values in
+// between and keeps it from run to run, so each thread has one. A zeroed Interpreter is ready to
+// start.
 #ifndef ECSD_EXPR_INTERPRETER_H
 #define ECSD_EXPR_INTERPRETER_H
 
@@ -18,7 +19,7 @@ void interpreter_clear(Interpreter *interpreter);
 // Computes what all rows share. `shared` points, for each binding that is no column, at its value.
 // No tile of the run may have more than `most_rows`.
 void interpreter_start(Interpreter *interpreter, const Program *program, const void *const *shared,
-                   size_t most_rows);
+                       size_t most_rows);
 
 // Refuses a plain integer among the shared values that does not fit the dtype that it meets.
 // Without this check, it wraps.

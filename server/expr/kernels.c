@@ -43,7 +43,7 @@ static Kernel by_dtype_or_bits(const Kernel *row, EcsdDtype dtype) {
     return kernel;
 }
 
-Kernel kernels_get(const Kernels *kernels, Op op, EcsdDtype operand, EcsdDtype result) {
+Kernel kernels_get(const Kernels *kernels, Opcode op, EcsdDtype operand, EcsdDtype result) {
     if (op == OP_CAST) {
         return by_dtype_or_bits(kernels->casts[operand == ECSD_BOOL ? ECSD_UINT8 : operand],
                                 result);

@@ -3,6 +3,7 @@
 #ifndef ECSD_EXPR_KERNELS_H
 #define ECSD_EXPR_KERNELS_H
 
+#include "server/expr/instructions.h"
 #include "server/expr/type.h"
 
 enum {
@@ -12,7 +13,7 @@ enum {
     MAX_OPERANDS = 3,
 };
 
-typedef enum Op {
+typedef enum Opcode {
     // Values that no kernel computes.
     OP_CONSTANT,
     OP_BINDING,
@@ -73,23 +74,23 @@ typedef enum Op {
     OP_NEGATE_IF,        // c ? -a : a
     OP_LESS_THAN_ABS,    // a < abs(b)
 
-    // These move elements within a row, as a Part describes.
+    // These move elements within a row, as a Stride describes.
     OP_REPEAT, // fills each group with copies of a part from a
     OP_TAKE,   // the part of each group of a
     OP_PUT,    // a, with the part of each group replaced from b
     OP_PICK,   // like OP_TAKE, but c numbers the part for each row
     OP_PLACE,  // like OP_PUT, but c numbers the part for each row
     OP_COUNT,
-} Op;
+} Opcode;
 
-static inline bool op_is_elementwise(Op op) {
+static inline bool op_is_elementwise(Opcode op) {
     return op >= OP_COPY && op < OP_REPEAT;
 }
 
 // Sees a row as groups of `group` elements, and means `width` of each, from `offset`.
-typedef struct Part {
+typedef struct Stride {
     uint32_t group, offset, width;
-} Part;
+} Stride;
 
 typedef struct Step Step;
 
@@ -102,15 +103,8 @@ struct Step {
     uint32_t out, in[MAX_OPERANDS];
     uint32_t advance[MAX_OPERANDS]; // LANES, or 0 for an operand that all rows share
     uint32_t count;                 // elements in a row, or groups if there is a part
-    Part part;
+    Stride part;
 };
-
-typedef enum InstructionSet {
-    INSTRUCTIONS_BASELINE,
-    INSTRUCTIONS_AVX2,
-    INSTRUCTIONS_AVX512,
-    INSTRUCTION_SET_COUNT,
-} InstructionSet;
 
 typedef struct Kernels {
     Kernel by_op[OP_COUNT][ECSD_DTYPE_COUNT];
@@ -118,15 +112,10 @@ typedef struct Kernels {
     size_t (*count_true)(const uint8_t *mask, size_t rows);
 } Kernels;
 
-const char *instruction_set_name(InstructionSet set);
-
-// The widest that this CPU runs. It runs all those before it too.
-InstructionSet instruction_set_best(void);
-
 void kernels_init(Kernels *kernels, InstructionSet set);
 
 // `operand` is the dtype of a. The type checker asks only for kernels that exist.
-Kernel kernels_get(const Kernels *kernels, Op op, EcsdDtype operand, EcsdDtype result);
+Kernel kernels_get(const Kernels *kernels, Opcode op, EcsdDtype operand, EcsdDtype result);
 
 // Runs an elementwise kernel of one or two operands over plain arrays.
 void kernel_apply(Kernel kernel, void *out, const void *a, const void *b, size_t elements);

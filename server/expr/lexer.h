@@ -49,6 +49,6 @@ static inline bool fail_at(Position position, Error *err) {
 }
 
 #define FAIL_AT(position, err, ...)                                                                \
-    (error_set(err, ECSD_BAD_EXPRESSION, __VA_ARGS__), fail_at(position, err))
+    (error_set(err, ECSD_BAD_EXPRESSION, __VA_ARGS__), fail_at(position, err), false)
 
 #endif

@@ -64,7 +64,7 @@ static Variable *bind(Compiler *compiler, const Symbol *symbol) {
     variable->binding = bindings->len;
     variable->initial = node;
     variable->written_rows = graph_constant(&compiler->graph, ECSD_BOOL, false);
-    Binding binding = {.symbol = *symbol,  .written_rows = EVERY_ROW};
+    Binding binding = {.symbol = *symbol, .written_rows = EVERY_ROW};
     g_array_append_val(bindings, binding);
     g_ptr_array_add(compiler->bound, variable);
     return variable;
@@ -76,7 +76,7 @@ Variable *bind_builtin(Compiler *compiler, SymbolKind kind, uint32_t number) {
         [SYMBOL_TICK] = {.dtype = ECSD_INT64},
         [SYMBOL_RANDOM_KEY] = {.dtype = ECSD_UINT64},
         [SYMBOL_TEXT] = {.dtype = ECSD_STR},
-[SYMBOL_ID] = {.dtype = ECSD_ENTITY},
+        [SYMBOL_ID] = {.dtype = ECSD_ENTITY},
         [SYMBOL_HAS] = {.dtype = ECSD_BOOL},
     };
     return bind(compiler, &(Symbol){.kind = kind, .owner = number, .type = types[kind]});

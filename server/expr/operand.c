@@ -76,7 +76,7 @@ void operand_broadcast(Compiler *compiler, Operand *operand, const Shape *shape)
         if (place <= own->rank && own->sizes[own->rank - place] == size) {
             outer /= size;
         } else {
-            Part part = {.group = inner * size, .width = inner};
+            Stride part = {.group = inner * size, .width = inner};
             operand->node = graph_move(&compiler->graph, OP_REPEAT, part, outer,
                                        (Node *[MAX_OPERANDS]){operand->node});
         }

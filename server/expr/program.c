@@ -16,7 +16,7 @@ Program *program_new(const Kernels *kernels) {
         .effects = g_array_new(false, false, sizeof(Effect)),
         .range_checks = g_array_new(false, false, sizeof(RangeCheck)),
         .texts = g_array_new(false, false, sizeof(Text)),
-.preparations = g_array_new(false, false, sizeof(Preparation)),
+        .preparations = g_array_new(false, false, sizeof(Preparation)),
         .steps = g_array_new(false, false, sizeof(Step)),
         .output_slots = g_array_new(false, false, sizeof(uint32_t)),
         .slot_offsets = g_array_new(false, true, sizeof(size_t)),
@@ -39,9 +39,10 @@ void program_release(Program *program) {
     if (program == NULL || --program->holders > 0) {
         return;
     }
-    GArray *arrays[] = {program->lookups, program->bindings,     program->results,
-                        program->effects, program->range_checks, program->preparations,
-                        program->texts, program->steps,   program->output_slots, program->slot_offsets};
+    GArray *arrays[] = {program->lookups,     program->bindings,     program->results,
+                        program->effects,     program->range_checks, program->preparations,
+                        program->texts,       program->steps,        program->output_slots,
+                        program->slot_offsets};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) {
         g_array_unref(arrays[i]);
     }
@@ -51,14 +52,14 @@ void program_release(Program *program) {
 
 static bool symbol_equal(const Symbol *a, const Symbol *b) {
     return a->kind == b->kind && a->owner == b->owner && a->index == b->index &&
-           type_equal(&a->type, &b->type) && a->optional == b->optional ;
+           type_equal(&a->type, &b->type) && a->optional == b->optional;
 }
 
 bool program_is_current(const Program *program, const Resolver *resolver) {
     for (size_t i = 0; i < program->lookups->len; i++) {
         const Lookup *lookup = &g_array_index(program->lookups, Lookup, i);
         Symbol symbol = {0};
-        
+
         Error err;
         if (!resolver->resolve(resolver->context, &lookup->name, &symbol, NULL, &err) ||
             !symbol_equal(&symbol, &lookup->symbol)) {

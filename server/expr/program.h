@@ -1,6 +1,6 @@
-// A Program is checked and compiled text, ready for an Interpreter to run over any rows. It is immutable
-// and shared by count. It knows nothing of worlds: whoever compiles it says what each name means,
-// and whoever runs it supplies the memory behind each binding.
+// A Program is checked and compiled text, ready for an Interpreter to run over any rows. It is
+// immutable and shared by count. It knows nothing of worlds: whoever compiles it says what each
+// name means, and whoever runs it supplies the memory behind each binding.
 #ifndef ECSD_EXPR_PROGRAM_H
 #define ECSD_EXPR_PROGRAM_H
 
@@ -22,7 +22,7 @@ typedef enum SectionKind {
     SECTION_STATEMENTS,
     SECTION_VALUE,
     SECTION_KEY, // a value to sort or group by: numbers have 64 bits, and one zero and one NaN
- SECTION_REDUCTION, // a value whose outermost call runs across rows
+    SECTION_REDUCTION, // a value whose outermost call runs across rows
 } SectionKind;
 
 typedef struct Section {
@@ -54,7 +54,7 @@ typedef struct Symbol {
     uint32_t owner, index;
     Type type;
     bool optional; // some rows may lack this field; a row that needs it and lacks it is passed over
-    
+
 } Symbol;
 
 static inline bool symbol_is_column(const Symbol *symbol) {
@@ -76,7 +76,8 @@ typedef struct Name {
 } Name;
 
 typedef struct Resolver {
-    // For a value that it does not know, gives SYMBOL_UNKNOWN and offers the names that it does to `near`, unless that is NULL.
+    // For a value that it does not know, gives SYMBOL_UNKNOWN and offers the names that it does to
+    // `near`, unless that is NULL.
     bool (*resolve)(void *context, const Name *name, Symbol *symbol, Suggestion *near, Error *err);
     void *context;
 } Resolver;
@@ -95,10 +96,10 @@ typedef uint32_t Output;
 typedef struct Binding {
     Symbol symbol;
     bool read, written;
-    bool tested;         // a SYMBOL_HAS that the text asks about
-    
+    bool tested; // a SYMBOL_HAS that the text asks about
+
     Output written_rows;
-    Output new_cells;    // an interpreter leaves storing cells to its caller, who can count them
+    Output new_cells; // an interpreter leaves storing cells to its caller, who can count them
 } Binding;
 
 typedef enum Reducer {
@@ -112,13 +113,13 @@ typedef enum Reducer {
     REDUCE_ALL,
 } Reducer;
 
-// What a value, key or reduction section gives. In the rows that are not selected, a reduction's value
-// is its identity.
+// What a value, key or reduction section gives. In the rows that are not selected, a reduction's
+// value is its identity.
 typedef struct Result {
     Type type;
     Output value;
     Reducer reducer;
-    Op combine;
+    Opcode combine;
     uint64_t identity;
 } Result;
 
@@ -155,7 +156,7 @@ typedef struct RangeCheck {
 
 // What an interpreter does once for a run: fill a slot from a constant, a binding or a step.
 typedef struct Preparation {
-    Op op;
+    Opcode op;
     Step step;
     uint64_t bits;
     uint32_t source_bytes; // of the value, which is then repeated
@@ -168,13 +169,14 @@ typedef struct Program {
     const Kernels *kernels;
     GPtrArray *owned; // memory that the members below point into
     GArray *lookups, *bindings, *results, *effects, *range_checks;
-    GArray *texts; // Text: the string literals
+    GArray *texts;   // Text: the string literals
     Output selected; // the rows that passed the filter and were not passed over
     bool uses_random;
 
     GArray *preparations, *steps;
     GArray *output_slots; // uint32_t
-    GArray *slot_offsets; // size_t: where each slot that is no column lies in an interpreter's scratch
+    GArray
+        *slot_offsets; // size_t: where each slot that is no column lies in an interpreter's scratch
     size_t scratch_bytes, tile_rows;
     size_t row_cost; // roughly the bytes that the steps write for one row
 } Program;

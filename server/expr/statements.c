@@ -183,7 +183,7 @@ static bool stage(Compiler *compiler, const Syntax *call, EffectKind kind, Error
         .kind = kind,
         .position = call->position,
         .rows = compiler_output(compiler, compiler->reached),
-        
+
         .components = program_allocate(program, call->children * sizeof(uint32_t)),
         .values = program_allocate(program, call->children * sizeof(EffectValue)),
     };

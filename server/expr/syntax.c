@@ -180,7 +180,7 @@ static bool subscript_of(Parser *parser, Syntax *index) {
     if (!at(parser, ":") && !operand_of(parser, slice, POWER_OR, TEXT("from"))) {
         return false;
     }
-    if (!accept(parser, ":")) {
+    if (!accept(parser, ":") && slice->first != NULL) {
         return adopt(parser, index, slice->first, TEXT(""));
     }
     bool open = at(parser, ",") || at(parser, "]");

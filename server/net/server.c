@@ -4,11 +4,13 @@
 #include <signal.h>
 
 #include "server/base/check.h"
+#include "server/command/pace.h"
 #include "server/net/connection.h"
 #include "server/net/listener.h"
 
 #define POLL_NS 100000
 #define TIDY_MS 200
+#define NS_PER_MS 1000000
 
 static void poll_briefly(uv_idle_t *polling) {
     Server *server = polling->loop->data;
@@ -47,8 +49,22 @@ void server_note_activity(Server *server) {
     }
 }
 
-static void take_turn(uv_check_t *turn) {
-    Server *server = turn->loop->data;
+static void wake_for_ticks(uv_timer_t *pacing) {
+    server_wake(pacing->loop->data);
+}
+
+// Runs the ticks that are due, and sees that the loop is awake for the next.
+static void keep_pace(Server *server) {
+    if (server->host.running.length == 0 || server->is_stopping) {
+        return;
+    }
+    pace_run_due(&server->host);
+    uint64_t wait_ms = (pace_wait_ns(&server->host) + NS_PER_MS - 1) / NS_PER_MS;
+    uv_update_time(&server->loop);
+    uv_timer_start(&server->pacing, wake_for_ticks, wait_ms, 0);
+}
+
+static void serve_connections(Server *server) {
     if (server->ready.length == 0) {
         return;
     }
@@ -64,6 +80,11 @@ static void take_turn(uv_check_t *turn) {
     server->poll_until_ns = uv_hrtime() + POLL_NS;
     server_wake(server);
     server_note_activity(server);
+}
+
+static void take_turn(uv_check_t *turn) {
+    serve_connections(turn->loop->data);
+    keep_pace(turn->loop->data);
 }
 
 // Gives up the memory of idle connections first, then the stalled connection that holds the most.
@@ -97,6 +118,7 @@ static void stop(Server *server) {
         connection_finish(link->data);
     }
     uv_timer_stop(&server->tidying);
+    uv_timer_stop(&server->pacing);
     uv_unref((uv_handle_t *)&server->turn);
     for (size_t i = 0; i < G_N_ELEMENTS(server->signals); i++) {
         uv_unref((uv_handle_t *)&server->signals[i]);
@@ -120,6 +142,7 @@ void server_init(Server *server, const HostOptions *options) {
     uv_check_start(&server->turn, take_turn);
     uv_idle_init(loop, &server->polling);
     uv_timer_init(loop, &server->tidying);
+    uv_timer_init(loop, &server->pacing);
     signal(SIGPIPE, SIG_IGN);
     for (size_t i = 0; i < G_N_ELEMENTS(server->signals); i++) {
         uv_signal_init(loop, &server->signals[i]);

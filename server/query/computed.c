@@ -10,7 +10,7 @@ static void store_tile(void *context, const Tile *tile) {
     const Column *column = computation->column;
     const Program *program = tile->interpreter->program;
     const void *values = interpreter_output(tile->interpreter, program_result(program, 0)->value);
-    column_scatter(column, tile->rows, &(FieldValues){column->field, values, true}, 0);
+    column_scatter(column, tile->rows, &(FieldValues){column->field, values, .each = true}, 0);
     const uint8_t *selected = interpreter_output(tile->interpreter, program->selected);
     for (uint32_t i = 0; selected != NULL && i < tile->rows.count; i++) {
         ChunkId chunk = row_chunk(span_row(tile->rows, i));

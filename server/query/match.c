@@ -16,6 +16,8 @@ static const Params MATCH_PARAMS = PARAMS(PARAM(MatchParts, with, PARAM_LIST, OP
                                           PARAM(MatchParts, without, PARAM_LIST, OPTIONAL, ""),
                                           PARAM(MatchParts, optional, PARAM_LIST, OPTIONAL, ""),
                                           PARAM(MatchParts, any, PARAM_LIST, OPTIONAL, ""),
+                                          PARAM(MatchParts, where, PARAM_TEXT, OPTIONAL, ""),
+                                          PARAM(MatchParts, params, PARAM_MAP, OPTIONAL, ""),
                                           PARAM(MatchParts, added, PARAM_LIST, OPTIONAL, ""),
                                           PARAM(MatchParts, changed, PARAM_LIST, OPTIONAL, ""),
                                           PARAM(MatchParts, removed, PARAM_LIST, OPTIONAL, ""),

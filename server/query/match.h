@@ -41,7 +41,7 @@ typedef struct Match {
     Period period; // of the change filters
     Region regions[2];
     size_t region_count;
-    Text where; // empty if there is no filter
+    Text where; // its `data` is NULL if there is no filter
     Map params;
 } Match;
 
@@ -67,5 +67,10 @@ Entity match_find_target(const Match *match, ComponentId relation);
 
 // Whether what the match selects can change within an epoch.
 bool match_depends_on_data(const Match *match);
+
+// Packs a match as a map that match_decode takes, but for `since` and `params`. The map has room
+// for `extra_entries` more, which the caller packs next.
+void match_pack(msgpack_packer *packer, const World *world, const Match *match,
+                size_t extra_entries);
 
 #endif

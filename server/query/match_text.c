@@ -225,5 +225,11 @@ bool match_parse_text(MatchBuilder *builder, Text text, Error *err) {
         }
     }
     skip_spaces(&parser);
-    return parser.at == text.size || refuse(&parser, "',' or the end", err);
+    if (text_equal(peek_word(&parser), TEXT("where"))) {
+        parser.at += strlen("where");
+        skip_spaces(&parser);
+        builder->match->where = (Text){text.data + parser.at, text.size - parser.at};
+        return true;
+    }
+    return parser.at == text.size || refuse(&parser, "',', 'where' or the end", err);
 }

@@ -1,5 +1,6 @@
 // Candidates collect in a buffer. When it fills, it is sorted and cut to the rows wanted, and from
-// then on only a row that beats the last of those is a candidate. If all are wanted, it never fills.
+// then on only a row that beats the last of those is a candidate. If all are wanted, it never
+// fills.
 #include "server/query/order.h"
 
 #include <math.h>
@@ -27,7 +28,8 @@ typedef struct Sorter {
     bool descending;
     Entry *entries, *spare;
     size_t count, capacity, wanted;
-    const Entry *bar; // what a candidate must beat, or NULL
+    Entry bar; // what a candidate must beat
+    bool has_bar;
 } Sorter;
 
 static inline int compare_entries(const void *left, const void *right, void *context) {
@@ -95,7 +97,8 @@ static void collect(void *context, const Tile *tile) {
     Sorter *sorter = context;
     if (sorter->count + tile->rows.count > sorter->capacity) {
         sort_and_cut(sorter);
-        sorter->bar = &sorter->entries[sorter->wanted - 1];
+        sorter->bar = sorter->entries[sorter->wanted - 1];
+        sorter->has_bar = true;
     }
     EcsdDtype dtype = sorter->key->type.dtype;
     const void *keys = interpreter_output(tile->interpreter, sorter->key->value);
@@ -112,7 +115,7 @@ static void collect(void *context, const Tile *tile) {
         } else {
             entry.rank = key_rank(dtype, keys, i) ^ reversal;
         }
-        if (sorter->bar == NULL || compare_entries(&entry, sorter->bar, sorter) < 0) {
+        if (!sorter->has_bar || compare_entries(&entry, &sorter->bar, sorter) < 0) {
             sorter->entries[sorter->count++] = entry;
         }
     }
@@ -125,9 +128,10 @@ bool order_rows(Scope *scope, Text key, bool descending, size_t wanted, Selectio
         !scope_check_fields(scope, selection, program, err)) {
         return false;
     }
-    Sorter sorter = {program_result(program, 0), descending};
+    Sorter sorter = {.key = program_result(program, 0), .descending = descending};
     if (shape_elements(&sorter.key->type.shape) != 1) {
-        return FAIL_AT(((Position){1, 1}), err, "'order_by' needs one value for each entity, got %zu",
+        return FAIL_AT(((Position){1, 1}), err,
+                       "'order_by' needs one value for each entity, got %zu",
                        shape_elements(&sorter.key->type.shape));
     }
     sorter.wanted = MAX(MIN(wanted, selection->count), 1);

@@ -30,7 +30,8 @@ typedef struct Reduction {
 static Reduction reduction_new(const Run *run) {
     const Program *program = run->program;
     Arena *arena = run->scope->arena;
-    Reduction reduction = {arena, ARENA_NEW(arena, Accumulator, program->results->len)};
+    Reduction reduction = {arena,
+                           .accumulators = ARENA_NEW(arena, Accumulator, program->results->len)};
     size_t offset = 0;
     for (size_t i = 0; i < program->results->len; i++) {
         const Result *result = program_result(program, i);

@@ -12,8 +12,6 @@ typedef struct Totals {
     char values[]; // one after the other, each aligned to 8 bytes
 } Totals;
 
-
-
 // Both leave the totals in the scope's arena. Groups are sorted by key, and none is empty.
 bool reduce_all(Run *run, Totals **totals, Error *err);
 bool reduce_groups(Run *run, Totals ***groups, size_t *count, Error *err);

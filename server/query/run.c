@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "server/base/limits.h"
+#include "server/query/terms.h"
 
 // A task takes about as long as a few kernels over this many narrow rows.
 #define TASK_BYTES (512 * KIB)
@@ -36,7 +37,8 @@ static const void *shared_value(Run *run, const Symbol *symbol) {
     }
     case SYMBOL_TEXT: {
         Cell **cell = ARENA_NEW(scope->arena, Cell *, 1);
-        *cell = arena_new_cell(scope->arena, g_array_index(run->program->texts, Text, symbol->owner));
+        *cell =
+            arena_new_cell(scope->arena, g_array_index(run->program->texts, Text, symbol->owner));
         return (const void *)cell;
     }
     case SYMBOL_PARAM:
@@ -71,7 +73,8 @@ static bool has_lists(const Selection *selection) {
 }
 
 static size_t buffer_bytes(const Run *run, const Feed *feed) {
-    return (run->tile_rows * feed->row_bytes + HEAP_ALIGNMENT - 1) / HEAP_ALIGNMENT * HEAP_ALIGNMENT;
+    return (run->tile_rows * feed->row_bytes + HEAP_ALIGNMENT - 1) / HEAP_ALIGNMENT *
+           HEAP_ALIGNMENT;
 }
 
 static bool open_feeds(Run *run, Error *err) {
@@ -86,7 +89,8 @@ static bool open_feeds(Run *run, Error *err) {
         }
         feed->row_bytes = type_row_bytes(&symbol->type);
         if (symbol->kind == SYMBOL_ID) {
-            feed->column = column_open_optional(scope->world, scope->arena, run->selection, &ID_FIELD);
+            feed->column =
+                column_open_optional(scope->world, scope->arena, run->selection, &ID_FIELD);
         } else if (symbol->kind == SYMBOL_FIELD && !open_field(run, binding, feed, err)) {
             return false;
         }
@@ -139,14 +143,6 @@ bool run_open(Run *run, Scope *scope, const Program *program, const Selection *s
     return (scope->is_in_tick || interpreter_check(own, err)) && open_feeds(run, err);
 }
 
-static void fill_has(const World *world, ComponentId component, Span rows, char *to) {
-    uint32_t step = rows.rows == NULL ? rows.count : 1;
-    for (uint32_t i = 0; i < rows.count; i += step) {
-        const Chunk *chunk = chunk_get(world, row_chunk(span_row(rows, i)));
-        memset(to + i, archetype_has(chunk->archetype, component), step);
-    }
-}
-
 // Gathers or scatters a list of rows, leaving out those that lack the field.
 static void move_present_rows(const Feed *feed, Span rows, char *buffer, bool scatters) {
     for (uint32_t i = 0; i < rows.count; i++, buffer += feed->row_bytes) {
@@ -167,7 +163,7 @@ static const void *feed_tile(const Run *run, const Binding *binding, const Feed 
     const Symbol *symbol = &binding->symbol;
     char *buffer = feed->buffers + tile->thread * buffer_bytes(run, feed);
     if (symbol->kind == SYMBOL_HAS) {
-        fill_has(run->scope->world, symbol->owner, rows, buffer);
+        rows_have_part(run->scope->world, (Part){symbol->owner, 0}, rows, (uint8_t *)buffer);
     } else if (symbol->kind == SYMBOL_INPUT) {
         const char *values = run->scope->inputs.items[symbol->index].data;
         memcpy(buffer, values + tile->first * feed->row_bytes, rows.count * feed->row_bytes);
@@ -193,7 +189,7 @@ static void scatter_tile(const Run *run, const Tile *tile) {
             move_present_rows(feed, tile->rows, buffer, true);
         } else {
             column_scatter(&feed->column, tile->rows,
-                           &(FieldValues){feed->column.field, buffer, true}, 0);
+                           &(FieldValues){feed->column.field, buffer, .each = true}, 0);
         }
     }
 }
@@ -211,8 +207,9 @@ static size_t run_tile(const Job *job, Interpreter *interpreter, const Tile *til
     const Run *run = job->run;
     for (size_t i = 0; i < run->program->bindings->len; i++) {
         if (run->feeds[i].row_bytes > 0) {
-            interpreter_bind(interpreter, i,
-                             feed_tile(run, program_binding(run->program, i), &run->feeds[i], tile));
+            interpreter_bind(
+                interpreter, i,
+                feed_tile(run, program_binding(run->program, i), &run->feeds[i], tile));
         }
     }
     interpreter_run(interpreter, tile->rows.count);

@@ -25,7 +25,8 @@ static bool may_lack(const Resolution *resolution, ComponentId component) {
 }
 
 static Symbol symbol_of_field(SymbolKind kind, const Field *field) {
-    return (Symbol){kind, field->component, field->index, .type = {field->dtype, field->shape}};
+    return (Symbol){kind, field->component, field->index,
+                    .type = {field->dtype, field->shape, .weak = false}};
 }
 
 static bool find_argument(const Block *arguments, SymbolKind kind, uint32_t owner, Text name,
@@ -99,6 +100,11 @@ static bool resolve_value(const Resolution *resolution, const Name *name, Symbol
         const Field *field = NULL;
         if (!schema_resolve_field(schema, &scope->fields, text, &field, err)) {
             return false;
+        }
+        if (field->is_pair_data) {
+            return FAIL(err, ECSD_BAD_EXPRESSION,
+                        "%.*s is the data of a pair, which expressions cannot use",
+                        FIELD_ARGS(field));
         }
         *symbol = symbol_of_field(SYMBOL_FIELD, field);
         symbol->optional = may_lack(resolution, field->component);

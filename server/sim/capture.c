@@ -1,11 +1,13 @@
 #include "server/sim/capture.h"
 
+#include "server/base/limits.h"
+
 void captures_init(Captures *captures, const Run *run, size_t most) {
     const Pool *pool = run->scope->world->pool;
     size_t free_bytes = pool->limit_bytes - MIN(pool->used_bytes, pool->limit_bytes);
     // Values are held in pieces, then joined, then staged.
     *captures = (Captures){run, ARENA_NEW(run->scope->arena, Capture, most),
-                           .room_bytes = free_bytes / 3};
+                           .room_bytes = MIN(free_bytes / 3, LIMIT_EFFECT_BYTES)};
 }
 
 static size_t pieces_per_task(const Capture *capture) {
@@ -16,7 +18,8 @@ Capture *captures_add(Captures *captures, Output mask, size_t value_count, Outpu
     Arena *arena = captures->run->scope->arena;
     Capture *capture = &captures->items[captures->count++];
     *outputs = ARENA_NEW(arena, Output, value_count);
-    *capture = (Capture){mask, *outputs, {ARENA_ZEROED(arena, FieldValues, value_count), value_count}};
+    *capture = (Capture){mask, *outputs,
+                         .values = {ARENA_ZEROED(arena, FieldValues, value_count), value_count}};
     capture->pieces =
         ARENA_ZEROED(arena, GString *, captures->run->task_count * pieces_per_task(capture));
     return capture;
@@ -60,7 +63,8 @@ static void capture_tile(Captures *captures, const Capture *capture, const Tile 
     }
     for (size_t v = 0; v < capture->values.count; v++) {
         size_t bytes = capture->values.items[v].field->bytes;
-        if ((captures->used_bytes += count * bytes) > captures->room_bytes) {
+        captures->used_bytes += count * bytes;
+        if (captures->used_bytes > captures->room_bytes) {
             return;
         }
         const char *from = interpreter_output(tile->interpreter, capture->outputs[v]);
@@ -94,7 +98,8 @@ static void *join(const Captures *captures, const Capture *capture, size_t which
     for (size_t i = which; i < end; i += stride) {
         GString *piece = capture->pieces[i];
         if (piece != NULL) {
-            field_copy(field, joined + *count * field->bytes, piece->str, piece->len / field->bytes);
+            field_copy(field, joined + *count * field->bytes, piece->str,
+                       piece->len / field->bytes);
             *count += piece->len / field->bytes;
             g_string_free(piece, true);
         }
@@ -104,7 +109,8 @@ static void *join(const Captures *captures, const Capture *capture, size_t which
 
 bool captures_finish(Captures *captures, Error *err) {
     static const Field row_field = {.bytes = sizeof(RowRef)};
-    for (Capture *capture = captures->items; capture < captures->items + captures->count; capture++) {
+    for (Capture *capture = captures->items; capture < captures->items + captures->count;
+         capture++) {
         size_t count = 0;
         const RowRef *rows = join(captures, capture, 0, &row_field, &count);
         capture->rows = selection_of_rows(captures->run->scope->arena, rows, count);

@@ -10,8 +10,8 @@
 typedef struct Capture {
     Output mask;
     const Output *outputs;
-    Values values; // a field for each output; the data is filled in by captures_finish
-    Selection rows; // likewise
+    Values values;    // a field for each output; the data is filled in by captures_finish
+    Selection rows;   // likewise
     GString **pieces; // for each task, its rows and then each output's values; NULL for none
 } Capture;
 

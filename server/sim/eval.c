@@ -1,5 +1,6 @@
 #include "server/sim/eval.h"
 
+#include "server/base/limits.h"
 #include "server/sim/capture.h"
 #include "server/store/stage.h"
 
@@ -10,15 +11,16 @@ static ComponentList components_of(const Effect *effect) {
 bool eval_check_effects(const Scope *scope, const Program *program, Error *err) {
     for (size_t i = 0; i < program->effects->len; i++) {
         const Effect *effect = program_effect(program, i);
-        Values given = {ARENA_NEW(scope->arena, FieldValues, effect->value_count), effect->value_count};
+        Values given = {ARENA_NEW(scope->arena, FieldValues, effect->value_count),
+                        effect->value_count};
         for (size_t v = 0; v < given.count; v++) {
             // Only whether there is data matters here.
-            given.items[v] =
-                (FieldValues){symbol_field(scope->world, &effect->values[v].field), effect, true};
+            given.items[v] = (FieldValues){symbol_field(scope->world, &effect->values[v].field),
+                                           effect, .each = true};
         }
         if ((effect->kind == EFFECT_ADD || effect->kind == EFFECT_SPAWN) &&
-            !stage_complete_values(&scope->world->schema, scope->arena, components_of(effect), given,
-                                   &given, err)) {
+            !stage_complete_values(&scope->world->schema, scope->arena, components_of(effect),
+                                   given, &given, err)) {
             return fail_at(effect->position, err);
         }
     }
@@ -36,8 +38,9 @@ static void capture_effect(Captures *captures, const Effect *effect) {
 }
 
 // Gives NULL if the loop's thread needs to know nothing about the rows that are written.
-static const Capture *capture_write(Captures *captures, const Binding *binding, const Field *field) {
-    bool is_reported = captures->run->scope->world->sink != NULL;
+static const Capture *capture_write(Captures *captures, const Binding *binding,
+                                    const Field *field) {
+    bool is_reported = column_write_is_watched(captures->run->scope->world, field);
     if (!field->holds_cells && (!is_reported || binding->written_rows == EVERY_ROW)) {
         return NULL;
     }
@@ -65,10 +68,24 @@ static bool stage_effect(const Scope *scope, const Effect *effect, const Capture
     static const Operation operations[] = {[EFFECT_DESPAWN] = OPERATION_DESPAWN,
                                            [EFFECT_REMOVE] = OPERATION_REMOVE,
                                            [EFFECT_ADD] = OPERATION_ADD};
+    size_t bytes = 0;
+    for (size_t i = 0; i < effect->component_count && effect->kind != EFFECT_REMOVE; i++) {
+        bytes +=
+            capture->rows.count * schema_get(&scope->world->schema, effect->components[i])->bytes;
+    }
+    if (bytes > LIMIT_EFFECT_BYTES) {
+        return FAIL(err, ECSD_LIMIT, "an effect may add %zu bytes, and this adds %zu",
+                    LIMIT_EFFECT_BYTES, bytes);
+    }
     if (effect->kind == EFFECT_SPAWN) {
         const StagedCommand *command = NULL;
-        return stage_spawn(scope->world, scope->arena, components_of(effect), capture->rows.count,
-                           capture->values, &command, err);
+        Part *parts = ARENA_ZEROED(scope->arena, Part, effect->component_count);
+        for (size_t i = 0; i < effect->component_count; i++) {
+            parts[i].component = effect->components[i];
+        }
+        Spawn spawn = {parts, effect->component_count, capture->rows.count,
+                       .values = capture->values};
+        return stage_spawn(scope->world, scope->arena, &spawn, &command, err);
     }
     Edit edit = {
         .operation = operations[effect->kind],
@@ -80,7 +97,7 @@ static bool stage_effect(const Scope *scope, const Effect *effect, const Capture
 }
 
 // Effects are staged in the order of the text, each for all its rows. One that fails does not stop
-// the others, so a system at the memory limit can still despawn.
+// the others, so a system in a world that has run out of ids can still despawn.
 static bool stage_effects(const Run *run, const Capture *captures, bool has_values, Error *err) {
     bool ok = true;
     for (size_t i = 0; i < run->program->effects->len; i++) {
@@ -108,7 +125,8 @@ static bool run_and_stage(Scope *scope, const Program *program, const Selection 
     const Capture **writes = ARENA_ZEROED(scope->arena, const Capture *, bindings);
     for (size_t i = 0; i < bindings; i++) {
         if (program_binding(program, i)->written) {
-            writes[i] = capture_write(&captures, program_binding(program, i), run.feeds[i].column.field);
+            writes[i] =
+                capture_write(&captures, program_binding(program, i), run.feeds[i].column.field);
         }
     }
     run_tiles(&run, captures.count > 0 ? captures_visit : NULL, &captures);

@@ -20,7 +20,8 @@ static int compare_serials(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-static void note_constraints(Schedule *schedule, GHashTable *by_name, size_t index, bool is_before) {
+static void note_constraints(Schedule *schedule, GHashTable *by_name, size_t index,
+                             bool is_before) {
     const Block *names = is_before ? schedule->added[index].before : schedule->added[index].after;
     for (size_t i = 0; i < names->bytes / sizeof(Cell *); i++) {
         Text name = cell_text(((Cell *const *)block_data(names))[i]);
@@ -57,7 +58,7 @@ static bool place(Schedule *schedule, size_t index, Error *err) {
 bool schedule_systems(Arena *arena, System *systems, size_t count, Error *err) {
     System *added = memcpy(ARENA_NEW(arena, System, count), systems, count * sizeof *systems);
     qsort(added, count, sizeof *added, compare_serials);
-    Schedule schedule = {added, count, ARENA_ZEROED(arena, bool, count * count),
+    Schedule schedule = {added, count, ARENA_ZEROED(arena, bool, count *count),
                          ARENA_ZEROED(arena, Mark, count), systems};
     g_autoptr(GHashTable) by_name = g_hash_table_new(text_key_hash, text_key_equal);
     Text *names = ARENA_NEW(arena, Text, count);

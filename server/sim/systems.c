@@ -34,12 +34,38 @@ static void commit_systems(World *world, const System *systems, size_t count) {
     world->systems = block;
 }
 
-Match system_match(const System *system) {
-    return (Match){
-        .terms = (Term *)block_data(system->terms),
-        .term_count = system->terms->bytes / sizeof(Term),
-        .where = system->where != NULL ? cell_text(system->where) : (Text){0},
-    };
+void system_set_match(System *system, Arena *arena, const Match *match) {
+    Block *terms = block_new(arena->pool, match->term_count * sizeof(Term), NULL);
+    system->match = *match;
+    system->match.terms = memcpy(block_writable(&terms), match->terms, terms->bytes);
+    system->match.params = (Map){0};
+    system->terms = arena_take(arena, terms);
+    if (match->where.data != NULL) {
+        system->where = arena_new_cell(arena, match->where);
+        system->match.where = cell_text(system->where);
+    }
+}
+
+static bool uses_component(const System *system, ComponentId component) {
+    bool uses = false;
+    for (size_t i = 0; i < system->match.term_count; i++) {
+        uses |= system->match.terms[i].component == component;
+    }
+    for (size_t i = 0; i < system->program->lookups->len; i++) {
+        const Symbol *symbol = &g_array_index(system->program->lookups, Lookup, i).symbol;
+        uses |= (symbol->kind == SYMBOL_FIELD || symbol->kind == SYMBOL_COMPONENT) &&
+                symbol->owner == component;
+    }
+    return uses;
+}
+
+const System *system_find_using(const World *world, ComponentId component) {
+    for (size_t i = 0; i < systems_count(world); i++) {
+        if (uses_component(system_get(world, i), component)) {
+            return system_get(world, i);
+        }
+    }
+    return NULL;
 }
 
 bool system_resolve(const World *world, Text name, size_t *index, Error *err) {
@@ -57,21 +83,25 @@ bool system_resolve(const World *world, Text name, size_t *index, Error *err) {
     return false;
 }
 
-static Scope scope_of(Engine *engine, World *world, Arena *arena, const System *system,
-                      const Match *match) {
-    return (Scope){engine, world, arena, .match = match, .params = system->params,
-                   .filter_params = system->filter_params, .pinned = system->program};
+static Scope scope_of(Engine *engine, World *world, Arena *arena, const System *system) {
+    return (Scope){engine,
+                   world,
+                   arena,
+                   .match = &system->match,
+                   .params = system->params,
+                   .filter_params = system->filter_params,
+                   .pinned = system->program};
 }
 
 // Gives a system a program, which the arena holds, for its parameters and the globals as they are.
 static bool compile_system(Engine *engine, World *world, Arena *arena, System *system, Error *err) {
-    Match match = system_match(system);
-    Scope scope = scope_of(engine, world, arena, system, &match);
-    scope.fields.named = match_components(arena, &match);
-    Section sections[] = {{SECTION_FILTER, match.where},
+    Scope scope = scope_of(engine, world, arena, system);
+    scope.fields.named = match_components(arena, &system->match);
+    Section sections[] = {{SECTION_FILTER, system->match.where},
                           {SECTION_STATEMENTS, cell_text(system->code)}};
     size_t skipped = system->where == NULL;
-    // Opening a run over no rows checks the parameters' ranges now, since a tick cannot refuse them.
+    // Opening a run over no rows checks the parameters' ranges now, since a tick cannot refuse
+    // them.
     Run run;
     return scope_compile(&scope, NULL, sections + skipped, 2 - skipped, &system->program, err) &&
            eval_check_effects(&scope, system->program, err) &&
@@ -83,7 +113,8 @@ static bool check_names_exist(const World *world, const System *system, const Bl
     for (size_t i = 0, index = 0; i < names->bytes / sizeof(Cell *); i++) {
         Text name = cell_text(((Cell *const *)block_data(names))[i]);
         // Naming itself is a loop, and is refused as one.
-        if (!text_equal(name, cell_text(system->name)) && !system_resolve(world, name, &index, err)) {
+        if (!text_equal(name, cell_text(system->name)) &&
+            !system_resolve(world, name, &index, err)) {
             return false;
         }
     }
@@ -101,6 +132,10 @@ bool system_add(Engine *engine, World *world, Arena *arena, System system, Error
             return FAIL(err, ECSD_ALREADY_EXISTS, "system '%.*s' already exists", TEXT_ARGS(name));
         }
         system.serial = MAX(system.serial, system_get(world, i)->serial + 1);
+    }
+    // Its first run sees the changes since the last tick ended, unless its match says `since`.
+    if (!system.match.period.is_open) {
+        system.match.period = (Period){true, stamp_after_tick(world->tick)};
     }
     System *systems = draft_systems(world, arena);
     systems[count] = system;
@@ -140,8 +175,8 @@ bool globals_replace(Engine *engine, World *world, Arena *arena, Block *globals,
     world->globals = globals;
     for (size_t i = 0; i < systems_count(world); i++) {
         if (!compile_system(engine, world, arena, &systems[i], err)) {
-            error_prepend(err, "this would break system '%.*s': ",
-                          TEXT_ARGS(cell_text(systems[i].name)));
+            error_prepend(
+                err, "this would break system '%.*s': ", TEXT_ARGS(cell_text(systems[i].name)));
             world->globals = old;
             return false;
         }
@@ -154,12 +189,12 @@ bool globals_replace(Engine *engine, World *world, Arena *arena, Block *globals,
 
 static void run_system(Engine *engine, World *world, Arena *arena, System *system) {
     uint64_t started_ns = engine->clock_ns();
-    Match match = system_match(system);
-    Scope scope = scope_of(engine, world, arena, system, &match);
+    Scope scope = scope_of(engine, world, arena, system);
     scope.is_in_tick = true;
     scope.draws = system->serial; // a system makes one run, so no two share a key
-    Selection selection = select_matching(world, arena, &match);
+    Selection selection = select_matching(world, arena, &system->match);
     SystemRecord *record = &system->record;
+    system->match.period.start = stamp_now(world);
     size_t count = 0;
     Error err;
     if (!eval_program(&scope, system->program, &selection, &count, &err)) {
@@ -173,13 +208,38 @@ static void run_system(Engine *engine, World *world, Arena *arena, System *syste
     record->total_ns += record->last_ns;
 }
 
+static bool may_grow(const System *system) {
+    bool grows = false;
+    for (size_t i = 0; i < system->program->effects->len; i++) {
+        EffectKind kind = program_effect(system->program, i)->kind;
+        grows |= kind == EFFECT_ADD || kind == EFFECT_SPAWN;
+    }
+    return grows && system->is_enabled;
+}
+
+bool systems_admit_tick(const World *world, Error *err) {
+    for (size_t i = 0; i < systems_count(world); i++) {
+        const System *system = system_get(world, i);
+        if (may_grow(system) && !pool_admit(world->pool, DEMAND_GROWTH, 0, err)) {
+            error_append(err, "; system '%.*s' adds to the world, so free memory or switch it off",
+                         TEXT_ARGS(cell_text(system->name)));
+            return false;
+        }
+    }
+    return true;
+}
+
 void systems_run(Engine *engine, World *world, Arena *arena) {
+    size_t limit_bytes = world->pool->limit_bytes;
+    world->pool->limit_bytes = SIZE_MAX;
     for (size_t i = 0; i < systems_count(world); i++) {
         System *system = (System *)block_writable(&world->systems) + i;
         if (system->is_enabled && world->tick % system->every == 0) {
             ArenaMark mark = arena_mark(arena);
+            world->phase++;
             run_system(engine, world, arena, system);
             arena_rewind(arena, mark);
         }
     }
+    world->pool->limit_bytes = limit_bytes;
 }

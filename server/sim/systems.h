@@ -15,8 +15,9 @@ typedef struct SystemRecord {
 
 typedef struct System {
     Cell *name, *code;
-    Cell *where;           // or NULL
-    Block *terms;          // of Term
+    Match match; // it points into the next two, and its period starts at the last run
+    Cell *where; // or NULL
+    Block *terms;
     Block *before, *after; // of Cell *: names of systems, which may since have been removed
     Block *params, *filter_params;
     Program *program;
@@ -34,8 +35,14 @@ static inline const System *system_get(const World *world, size_t index) {
     return (const System *)block_data(world->systems) + index;
 }
 
-// Its terms point into the system.
-Match system_match(const System *system);
+// Gives a system a copy of a match, apart from its `params`, which the arena holds.
+void system_set_match(System *system, Arena *arena, const Match *match);
+
+// The first system that names a component, or NULL.
+const System *system_find_using(const World *world, ComponentId component);
+
+// Packs its definition, the fields that it reads and writes, and its record.
+void system_pack(msgpack_packer *packer, const World *world, const System *system);
 
 // Fails with `not_found`.
 bool system_resolve(const World *world, Text name, size_t *index, Error *err);
@@ -50,7 +57,11 @@ void system_remove(World *world, Arena *arena, size_t index);
 // Retains new globals in place of the old, unless that would break a system.
 bool globals_replace(Engine *engine, World *world, Arena *arena, Block *globals, Error *err);
 
-// Runs the systems that are due in this tick. It leaves the arena as it was.
+// Fails with `limit` if a system could add entities or components, and memory may not grow.
+bool systems_admit_tick(const World *world, Error *err);
+
+// Runs the systems that are due in this tick. It ignores the memory budget, so that a replay does
+// the same, and leaves the arena as it was.
 void systems_run(Engine *engine, World *world, Arena *arena);
 
 #endif

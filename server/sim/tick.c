@@ -1,6 +1,13 @@
 #include "server/sim/tick.h"
 
-void world_tick(World *world, Arena *arena, Applied *counts) {
+#include "server/sim/systems.h"
+
+void world_tick(Engine *engine, World *world, Arena *arena, double dt, Applied *counts) {
+    world->dt = dt;
     apply_staged(world, arena, counts);
+    systems_run(engine, world, arena);
+    world->phase++;
+    apply_staged(world, arena, counts);
+    world->phase = 0;
     world->tick++;
 }

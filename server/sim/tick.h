@@ -4,7 +4,10 @@
 
 #include "server/store/apply.h"
 
-// Applies what is staged and advances the tick. Adds to *counts.
-void world_tick(World *world, Arena *arena, Applied *counts);
+typedef struct Engine Engine;
+
+// Applies what is staged, runs the systems, applies what they staged, and advances the tick. Adds
+// to *counts.
+void world_tick(Engine *engine, World *world, Arena *arena, double dt, Applied *counts);
 
 #endif

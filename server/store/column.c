@@ -52,12 +52,17 @@ bool column_open(const World *world, Arena *arena, const Selection *selection, c
     return true;
 }
 
-bool column_open_writable(World *world, Arena *arena, const Selection *selection,
-                          const Field *field, bool is_in_tick, Column *column, Error *err) {
+static bool open_writable(World *world, Arena *arena, const Selection *selection,
+                          const Field *field, bool is_optional, bool is_in_tick, Column *column,
+                          Error *err) {
     *column = new_column(arena, selection, field);
     for (size_t i = 0; i < selection->chunk_count; i++) {
         Chunk *chunk = chunk_writable(world, selection->chunks[i]);
         uint32_t index = archetype_find_column(chunk->archetype, field);
+        if (index == NO_COLUMN && is_optional) {
+            column->blocks[selection->chunks[i] - column->lowest_chunk] = NULL;
+            continue;
+        }
         if (index == NO_COLUMN) {
             return refuse_missing(world, selection, selection->chunks[i], field, err);
         }
@@ -70,6 +75,17 @@ bool column_open_writable(World *world, Arena *arena, const Selection *selection
         column->blocks[selection->chunks[i] - column->lowest_chunk] = *block;
     }
     return true;
+}
+
+bool column_open_writable(World *world, Arena *arena, const Selection *selection,
+                          const Field *field, bool is_in_tick, Column *column, Error *err) {
+    return open_writable(world, arena, selection, field, false, is_in_tick, column, err);
+}
+
+bool column_open_optional_writable(World *world, Arena *arena, const Selection *selection,
+                                   const Field *field, bool is_in_tick, Column *column,
+                                   Error *err) {
+    return open_writable(world, arena, selection, field, true, is_in_tick, column, err);
 }
 
 void column_gather(const Column *column, Span span, void *to) {

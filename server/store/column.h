@@ -29,6 +29,10 @@ bool column_open(const World *world, Arena *arena, const Selection *selection, c
 bool column_open_writable(World *world, Arena *arena, const Selection *selection,
                           const Field *field, bool is_in_tick, Column *column, Error *err);
 
+// The same, for a field that some rows may lack.
+bool column_open_optional_writable(World *world, Arena *arena, const Selection *selection,
+                                   const Field *field, bool is_in_tick, Column *column, Error *err);
+
 static inline Block *column_block(const Column *column, RowRef row) {
     return column->blocks[row_chunk(row) - column->lowest_chunk];
 }

@@ -4,12 +4,14 @@
 #include "server/store/table.h"
 
 void world_init(World *world, Pool *pool, uint32_t first_slot, uint32_t last_slot) {
-    *world = (World){.pool = pool};
+    *world = (World){.pool = pool, .dt = DEFAULT_DT};
     schema_init(pool, &world->schema);
     entity_index_init(&world->entities, first_slot, last_slot);
 }
 
 void world_hold(const World *world, Hold hold) {
+    block_hold(world->systems, hold);
+    block_hold(world->globals, hold);
     staged_hold(&world->staged, hold);
     block_hold(world->spatial_indexes, hold);
     paged_hold(&world->names.cells, hold);

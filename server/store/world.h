@@ -12,6 +12,8 @@
 #include "server/store/entity_index.h"
 #include "server/store/schema.h"
 
+#define DEFAULT_DT (1.0 / 60)
+
 typedef struct Tables {
     Paged tables; // of Table, by id
     Paged chunks; // of Block *, each a Chunk, by id
@@ -56,6 +58,11 @@ typedef struct World {
     Names names;
     Block *spatial_indexes; // an array of SpatialIndex, or NULL
     Staged staged;
+    Block *systems; // see sim/systems.h; NULL for none
+    Block *globals; // see query/arguments.h; NULL for none
+    double dt;      // of the last tick
+    uint64_t seed;
+    uint64_t random_calls; // the commands that have written with random numbers
 } World;
 
 // An empty world whose ids use the slots from `first_slot`, which is at least 1, to `last_slot`.

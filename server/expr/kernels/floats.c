@@ -29,8 +29,8 @@
     ARITHMETIC(negate, T, -a)                                                                      \
     ARITHMETIC(abs, T, fabs##f(a))                                                                 \
     ARITHMETIC(sign, T, a > 0 ? 1 : a < 0 ? -1 : a == 0 ? 0 : a)                                   \
-    ARITHMETIC(min, T, (a < b) | (isnan(a) != 0) ? a : b)                                          \
-    ARITHMETIC(max, T, (a > b) | (isnan(a) != 0) ? a : b)                                          \
+    ARITHMETIC(min, T, ((a < b) | (isnan(a) != 0)) ? a : b)                                        \
+    ARITHMETIC(max, T, ((a > b) | (isnan(a) != 0)) ? a : b)                                        \
     ARITHMETIC(sqrt, T, settle_##T(sqrt##f(a)))                                                    \
     ARITHMETIC(floor, T, settle_##T(floor##f(a)))                                                  \
     ARITHMETIC(ceil, T, settle_##T(ceil##f(a)))                                                    \

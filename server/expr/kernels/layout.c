@@ -8,28 +8,28 @@
 #define SPECIALIZED static inline __attribute__((always_inline))
 
 // Moves the elements of group number `index`. The part is in bytes.
-typedef void Move(char *out, const char *a, const char *b, size_t index, Part part);
+typedef void Move(char *out, const char *a, const char *b, size_t index, Stride part);
 
-SPECIALIZED void repeat(char *out, const char *a, const char *b, size_t index, Part part) {
+SPECIALIZED void repeat(char *out, const char *a, const char *b, size_t index, Stride part) {
     (void)b;
     for (size_t at = 0; at < part.group; at += part.width) {
         memcpy(out + index * part.group + at, a + index * part.width, part.width);
     }
 }
 
-SPECIALIZED void take(char *out, const char *a, const char *b, size_t index, Part part) {
+SPECIALIZED void take(char *out, const char *a, const char *b, size_t index, Stride part) {
     (void)b;
     memcpy(out + index * part.width, a + index * part.group + part.offset, part.width);
 }
 
 // The rest of `out` already equals a.
-SPECIALIZED void put(char *out, const char *a, const char *b, size_t index, Part part) {
+SPECIALIZED void put(char *out, const char *a, const char *b, size_t index, Stride part) {
     (void)a;
     memcpy(out + index * part.group + part.offset, b + index * part.width, part.width);
 }
 
 SPECIALIZED void move_groups(Move *move, const Step *step, void *const *slots, size_t rows,
-                             Part part) {
+                             Stride part) {
     char *out = slots[step->out];
     const char *a = slots[step->in[0]];
     const char *b = slots[step->in[1]];
@@ -39,30 +39,30 @@ SPECIALIZED void move_groups(Move *move, const Step *step, void *const *slots, s
     }
 }
 
-SPECIALIZED Part in_bytes(Part part, uint32_t size) {
-    return (Part){part.group * size, part.offset * size, part.width * size};
+SPECIALIZED Stride in_bytes(Stride part, uint32_t size) {
+    return (Stride){part.group * size, part.offset * size, part.width * size};
 }
 
 SPECIALIZED void move_all(Move *move, const Step *step, void *const *slots, size_t rows,
                           uint32_t size) {
-    Part part = step->part;
+    Stride part = step->part;
     if (part.width != 1) {
         move_groups(move, step, slots, rows, in_bytes(part, size));
     } else if (part.group == 2) {
-        move_groups(move, step, slots, rows, in_bytes((Part){2, part.offset, 1}, size));
+        move_groups(move, step, slots, rows, in_bytes((Stride){2, part.offset, 1}, size));
     } else if (part.group == 3) {
-        move_groups(move, step, slots, rows, in_bytes((Part){3, part.offset, 1}, size));
+        move_groups(move, step, slots, rows, in_bytes((Stride){3, part.offset, 1}, size));
     } else if (part.group == 4) {
-        move_groups(move, step, slots, rows, in_bytes((Part){4, part.offset, 1}, size));
+        move_groups(move, step, slots, rows, in_bytes((Stride){4, part.offset, 1}, size));
     } else {
-        move_groups(move, step, slots, rows, in_bytes((Part){part.group, part.offset, 1}, size));
+        move_groups(move, step, slots, rows, in_bytes((Stride){part.group, part.offset, 1}, size));
     }
 }
 
 // As move_all, where operand c numbers the part for each row.
 SPECIALIZED void move_numbered(Move *move, const Step *step, void *const *slots, size_t rows,
                                uint32_t size) {
-    Part part = in_bytes(step->part, size);
+    Stride part = in_bytes(step->part, size);
     const i64 *numbers = slots[step->in[2]];
     // A table that all rows share is held once.
     size_t a_bytes = step->advance[0] == 0 ? 0 : (size_t)step->count * part.group;
