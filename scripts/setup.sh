@@ -5,7 +5,7 @@ set -euo pipefail
 
 declare -A groups=(
     [build]="gcc libc6-dev make pkg-config libuv1-dev libmsgpack-dev libcjson-dev libglib2.0-dev
-             libxxhash-dev libsleef-dev"
+             libxxhash-dev libsleef-dev libedit-dev"
     [test]="libcriterion-dev python3 python3-venv ca-certificates"
     [lint]="clang-format clang-tidy shellcheck"
     [bench]="g++"

@@ -69,12 +69,13 @@ static void release_sources(Reaper *reaper, const BusySide *busy, Entity target,
             continue;
         }
         Entity entity = entity_of_number(&world->entities, source);
+        Part pair = {busy->component->id, target};
         if (busy->component->despawns_sources) {
+            step_report(world, (Step){STEP_CASCADE, .entity = entity, .part = pair});
             condemn(reaper, entity, source);
             reaper->applier->has_cascaded = true;
         } else {
-            change_report_entity(world, CHANGE_REMOVING, (Part){busy->component->id, target},
-                                 entity);
+            change_report_entity(world, CHANGE_REMOVING, pair, entity);
             side_detach(world->pool, busy->side, busy->component, source, number);
         }
     }

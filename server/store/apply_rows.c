@@ -67,7 +67,9 @@ static void move_group(Applier *applier, TableId from, const RowRef *rows, uint3
     TableId to = destination(applier, from);
     if (to != from) {
         ArenaMark mark = arena_mark(applier->arena);
+        step_report(applier->world, (Step){STEP_MOVING, .rows = {rows, .count = count}, .to = to});
         rows_move(applier->world, applier->arena, from, to, rows, count);
+        step_report(applier->world, (Step){.kind = STEP_MOVED});
         arena_rewind(applier->arena, mark);
         applier->changed_structure = true;
     }
@@ -121,8 +123,13 @@ static void move_batch(Applier *applier, Batch *batch) {
         ChunkId chunk = row_chunk(batch->rows[0]);
         TableId from = chunk_get(applier->world, chunk)->table;
         TableId to = destination(applier, from);
-        if (to == from || rows_hand_over(applier->world, chunk, to)) {
-            applier->changed_structure |= to != from;
+        if (to == from) {
+            return;
+        }
+        step_report(applier->world, (Step){STEP_MOVING, .rows = batch_span(batch), .to = to});
+        if (rows_hand_over(applier->world, chunk, to)) {
+            step_report(applier->world, (Step){.kind = STEP_HANDED_OVER});
+            applier->changed_structure = true;
             return;
         }
         batch->is_whole_chunk = false;

@@ -2,6 +2,19 @@
 
 #include "server/store/stamps.h"
 
+void sink_attach(World *world, Sink *sink) {
+    sink->next = world->sink;
+    world->sink = sink;
+}
+
+void sink_detach(World *world, const Sink *sink) {
+    Sink **link = &world->sink;
+    while (*link != sink) {
+        link = &(*link)->next;
+    }
+    *link = sink->next;
+}
+
 static void stamp_if_tracked(World *world, ComponentId id, StampKind kind, Span rows) {
     const Component *component = schema_get(&world->schema, id);
     if (component->is_tracked) {
@@ -53,8 +66,8 @@ void change_report(World *world, const Change *change) {
     if (world->schema.tracked_count > 0) {
         stamp(world, change);
     }
-    if (world->sink != NULL) {
-        world->sink->report(world->sink->context, world, change);
+    for (const Sink *sink = world->sink; sink != NULL; sink = sink->next) {
+        sink->report(sink->context, world, change);
     }
 }
 

@@ -32,7 +32,7 @@ StagedCommand *staged_push(World *world, Operation operation, size_t count, Enti
     Staged *staged = &world->staged;
     StagedCommand *command = PAGED_WRITE(StagedCommand, world->pool, &staged->commands,
                                          staged->command_count++, hold_commands_page);
-    *command = (StagedCommand){.operation = operation, .count = count};
+    *command = (StagedCommand){.operation = operation, .count = count, .author = world->author};
     *ids = &command->only_id;
     if (count > 1) {
         command->ids = block_new(world->pool, count * sizeof(Entity), NULL);

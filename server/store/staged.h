@@ -30,6 +30,7 @@ typedef struct StagedCommand {
     Block *values;  // of StagedValues: one for each field of an added component
     Entity target;  // of all the pairs; 0 or ANY_TARGET to remove every pair
     Block *targets; // or one for each
+    Author author;  // no part of the world's state
 } StagedCommand;
 
 void staged_hold(const Staged *staged, Hold hold);

@@ -44,9 +44,16 @@ typedef struct Names {
 
 typedef struct Sink Sink;
 
+// Who makes a change: a client's id, AUTHOR_SYSTEM plus a system's index, or 0 if it is not known.
+typedef uint64_t Author;
+
+#define AUTHOR_SYSTEM ((Author)1 << 63)
+
 typedef struct World {
     Pool *pool;
-    const Sink *sink; // told of every change; may be NULL, and is no part of the world's state
+    // These two are no part of the world's state.
+    Sink *sink;    // the first of those that are told of every change, or NULL
+    Author author; // of what is being staged, written or applied now
     uint64_t tick;
     uint32_t phase; // orders change stamps within a tick: 0, then one more for each system
     uint64_t epoch;
@@ -77,7 +84,7 @@ static inline void world_release(World *world) {
     world_hold(world, RELEASE);
 }
 
-// Releases a world's state and takes over another in its place. The sink stays.
+// Releases a world's state and takes over another in its place. The sinks stay.
 void world_replace(World *world, World state);
 
 // world_retain for a copy that lives until the arena is reset.

@@ -93,12 +93,12 @@ static void report(void *context, const World *world, const Change *change) {
 }
 
 void mirror_attach(Mirror *mirror, World *world) {
-    *mirror = (Mirror){{report, mirror}, g_array_new(false, true, sizeof(Image))};
-    world->sink = &mirror->sink;
+    *mirror = (Mirror){{report, .context = mirror}, g_array_new(false, true, sizeof(Image))};
+    sink_attach(world, &mirror->sink);
 }
 
 void mirror_detach(Mirror *mirror, World *world) {
-    world->sink = NULL;
+    sink_detach(world, &mirror->sink);
     g_array_unref(mirror->images);
 }
 
