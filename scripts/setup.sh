@@ -5,10 +5,11 @@ set -euo pipefail
 
 declare -A groups=(
     [build]="gcc libc6-dev make pkg-config libuv1-dev libmsgpack-dev libcjson-dev libglib2.0-dev
-             libxxhash-dev libsleef-dev libedit-dev"
-    [test]="libcriterion-dev python3 python3-venv ca-certificates"
+             libxxhash-dev libsleef-dev libedit-dev libwebsockets-dev libwebsockets-evlib-uv"
+    [test]="libcriterion-dev python3 python3-venv ca-certificates chromium"
     [lint]="clang-format clang-tidy shellcheck"
     [bench]="g++"
+    [node]="nodejs npm"
     [redis]="redis-tools"
 )
 

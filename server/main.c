@@ -12,12 +12,15 @@
 #define EXIT_USAGE 2
 // Most programs are limited by memory bandwidth, which a few threads use up.
 #define DEFAULT_MOST_THREADS 8
+#define DEFAULT_HTTP_ADDRESS "127.0.0.1:7328"
 #define LEAST_MEMORY_BYTES (8 * MIB)
 
 typedef struct Options {
     char *listen;
     char *unix_path;
     char *http;
+    char **allowed_hosts;
+    char **allowed_origins;
     char *token_file;
     char *max_memory;
     char *instructions;
@@ -34,6 +37,8 @@ static void options_free(Options *options) {
     g_free(options->listen);
     g_free(options->unix_path);
     g_free(options->http);
+    g_strfreev(options->allowed_hosts);
+    g_strfreev(options->allowed_origins);
     g_free(options->token_file);
     g_free(options->max_memory);
     g_free(options->instructions);
@@ -41,6 +46,11 @@ static void options_free(Options *options) {
 
 static bool is_off(const char *address) {
     return g_strcmp0(address, "off") == 0;
+}
+
+static Access http_access(const Options *options) {
+    return (Access){options->http != NULL ? options->http : DEFAULT_HTTP_ADDRESS,
+                    options->allowed_hosts, options->allowed_origins};
 }
 
 static bool parse_size(const char *text, size_t *bytes, Error *err) {
@@ -81,12 +91,13 @@ static bool check_options(Options *options, Error *err) {
     if (!choose_instructions(options->instructions, &options->instruction_set, err)) {
         return false;
     }
-    if (is_off(options->listen) && options->unix_path == NULL) {
-        return FAIL(err, ECSD_BAD_VALUE, "with --listen off, give a socket with --unix");
-    }
-    if (options->http != NULL && !is_off(options->http)) {
+    if (is_off(options->listen) && is_off(options->http) && options->unix_path == NULL) {
         return FAIL(err, ECSD_BAD_VALUE,
-                    "this version has no HTTP listener; --http takes only 'off'");
+                    "with --listen off and --http off, give a socket with --unix");
+    }
+    Access access = http_access(options);
+    if (!access_check(&access, err)) {
+        return false;
     }
     if (options->no_auth && options->token_file != NULL) {
         return FAIL(err, ECSD_BAD_VALUE, "give --token-file or --no-auth, not both");
@@ -103,7 +114,12 @@ static bool parse_options(int count, char **arguments, Options *options, Error *
          "Serve TCP here (default " ECSD_DEFAULT_ADDRESS "; port 0 picks one)", "HOST:PORT|off"},
         {"unix", 0, 0, G_OPTION_ARG_FILENAME, &options->unix_path,
          "Serve a Unix socket, which needs no token", "PATH"},
-        {"http", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &options->http, NULL, NULL},
+        {"http", 0, 0, G_OPTION_ARG_FILENAME, &options->http,
+         "Serve HTTP and WebSocket here (default " DEFAULT_HTTP_ADDRESS ")", "HOST:PORT|off"},
+        {"allow-host", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->allowed_hosts,
+         "Answer HTTP requests for this name too; may be repeated", "NAME"},
+        {"allow-origin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->allowed_origins,
+         "Let web pages from here call the daemon; may be repeated", "ORIGIN"},
         {"memory", 0, 0, G_OPTION_ARG_NONE, &options->in_memory, "Keep worlds in memory only",
          NULL},
         {"token-file", 0, 0, G_OPTION_ARG_FILENAME, &options->token_file,
@@ -136,15 +152,17 @@ static bool parse_options(int count, char **arguments, Options *options, Error *
 
 static bool start_listening(Server *server, const Options *options, Error *err) {
     const char *address = options->listen != NULL ? options->listen : ECSD_DEFAULT_ADDRESS;
+    Access access = http_access(options);
     return (is_off(address) || listen_on_tcp(server, address, !options->no_auth, err)) &&
-           (options->unix_path == NULL || listen_on_unix(server, options->unix_path, err));
+           (options->unix_path == NULL || listen_on_unix(server, options->unix_path, err)) &&
+           (is_off(access.address) || listen_on_http(server, &access, !options->no_auth, err));
 }
 
 static bool serve(const Options *options, Error *err) {
     g_autofree char *default_token_file =
         g_build_filename(g_get_user_state_dir(), "ecsd", "token", NULL);
     g_autofree char *token = NULL;
-    if (!options->no_auth && !is_off(options->listen) &&
+    if (!options->no_auth && !(is_off(options->listen) && is_off(options->http)) &&
         !token_ensure(options->token_file ? options->token_file : default_token_file, &token,
                       err)) {
         return false;

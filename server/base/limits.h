@@ -12,6 +12,9 @@
 #define LIMIT_GUEST_FRAME_VALUES 64
 #define LIMIT_GUEST_MS 10000
 #define LIMIT_CONNECTIONS 10000
+#define LIMIT_HTTP_HEADER_BYTES (16 * KIB)
+#define LIMIT_JSON_BYTES (64 * MIB) // of a request, and of its results before they become text
+#define LIMIT_JSON_CALLS 65536
 
 // A reply wraps an object in up to eight containers, and msgpack-c reads 32.
 #define LIMIT_OBJECT_DEPTH 24

@@ -116,3 +116,16 @@ void outbox_consume(Outbox *outbox, size_t bytes) {
         outbox_clear(outbox);
     }
 }
+
+size_t outbox_take(Outbox *outbox, char *to, size_t most_bytes) {
+    size_t count = 0;
+    const Segment *segments = outbox_segments(outbox, &count);
+    size_t taken = 0;
+    for (size_t i = 0; i < count && taken < most_bytes; i++) {
+        size_t bytes = MIN(segments[i].bytes, most_bytes - taken);
+        memcpy(to + taken, segments[i].data, bytes);
+        taken += bytes;
+    }
+    outbox_consume(outbox, taken);
+    return taken;
+}

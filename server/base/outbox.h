@@ -66,4 +66,7 @@ const Segment *outbox_segments(Outbox *outbox, size_t *count);
 // Forgets the first `bytes`, which were sent.
 void outbox_consume(Outbox *outbox, size_t bytes);
 
+// Moves up to `most_bytes` from the front to `to`, and returns how many.
+size_t outbox_take(Outbox *outbox, char *to, size_t most_bytes);
+
 #endif

@@ -90,6 +90,12 @@ void call_return_count(Call *call, size_t count) {
     pack_number_entry(packer, "count", count);
 }
 
+bool call_check_notifiable(const Call *call, const char *what, Error *err) {
+    return !call->session->speaks_json ||
+           FAIL(err, ECSD_BAD_REQUEST,
+                "%s sends notifications, which POST cannot carry; use TCP or the WebSocket", what);
+}
+
 bool call_admit_reply(const Call *call, size_t more_bytes, Error *err) {
     // Asking for what is queued as well keeps many small additions from passing as trifles.
     return pool_admit(&call->host->pool, DEMAND_SCRATCH,

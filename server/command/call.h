@@ -67,6 +67,9 @@ msgpack_packer *call_result(Call *call);
 // Returns `{count}`.
 void call_return_count(Call *call, size_t count);
 
+// Fails unless notifications can reach the client. `what` is for the message, as in "'stream'".
+bool call_check_notifiable(const Call *call, const char *what, Error *err);
+
 // A reply that is not paced by the client asks for its memory as it grows.
 bool call_admit_reply(const Call *call, size_t more_bytes, Error *err);
 

@@ -25,6 +25,8 @@ static void pack_limits(msgpack_packer *packer, const Host *host) {
         {"frame_bytes", LIMIT_FRAME_BYTES},
         {"frame_values", LIMIT_FRAME_VALUES},
         {"frame_depth", FRAME_MAX_DEPTH},
+        {"json_bytes", LIMIT_JSON_BYTES},
+        {"json_calls", LIMIT_JSON_CALLS},
         {"object_depth", LIMIT_OBJECT_DEPTH},
         {"name_bytes", LIMIT_NAME_BYTES},
         {"value_bytes", LIMIT_VALUE_BYTES},
@@ -52,15 +54,6 @@ static void pack_limits(msgpack_packer *packer, const Host *host) {
     pack_figures(packer, limits, G_N_ELEMENTS(limits));
 }
 
-// The time that this takes says nothing about how much of the token was right.
-static bool is_token(Text given, Text token) {
-    size_t difference = given.size ^ token.size;
-    for (size_t i = 0; i < token.size; i++) {
-        difference |= (uint8_t)token.data[i] ^ (uint8_t)(i < given.size ? given.data[i] : 0);
-    }
-    return difference == 0 && token.size > 0;
-}
-
 typedef struct HelloArgs {
     Text token;
     Text name;
@@ -69,7 +62,7 @@ typedef struct HelloArgs {
 static bool hello(Call *call, void *arguments, Error *err) {
     const HelloArgs *args = arguments;
     Session *session = call->session;
-    if (!session->is_trusted && !is_token(args->token, call->host->options.token)) {
+    if (!session->is_trusted && !host_is_token(call->host, args->token)) {
         return FAIL(err, ECSD_UNAUTHORIZED, "%s; it is in the daemon's token file",
                     args->token.data == NULL ? "a token is required" : "the token is wrong");
     }

@@ -1,6 +1,7 @@
 // Writing data, which is immediate, and reading one entity's.
 #include "server/command/commands.h"
 #include "server/command/projection.h"
+#include "server/command/session.h"
 #include "server/command/values.h"
 #include "server/store/names.h"
 #include "server/store/value.h"
@@ -122,7 +123,11 @@ static bool return_entity(Call *call, const Reader *reader, RowRef row, bool wit
             with_pairs && schema_get(&world->schema, attachment.part.component)->field_count > 0;
     }
     msgpack_packer *packer = call_result(call);
-    msgpack_pack_map(packer, 3U + (name != NULL) + (pairs > 0));
+    msgpack_pack_map(packer, 3U + (name != NULL) + (pairs > 0) + call->session->speaks_json);
+    if (call->session->speaks_json) {
+        pack_string(packer, "fields");
+        reader_pack_fields(reader, packer);
+    }
     pack_number_entry(packer, "entity", entity);
     if (name != NULL) {
         pack_text_entry(packer, "name", cell_text(name));

@@ -44,6 +44,16 @@ void host_destroy(Host *host) {
     pool_destroy(&host->pool);
 }
 
+// The time that this takes says nothing about how much of the token was right.
+bool host_is_token(const Host *host, Text given) {
+    Text token = host->options.token;
+    size_t difference = given.size ^ token.size;
+    for (size_t i = 0; i < token.size; i++) {
+        difference |= (uint8_t)token.data[i] ^ (uint8_t)(i < given.size ? given.data[i] : 0);
+    }
+    return difference == 0 && token.size > 0;
+}
+
 HostedWorld *host_find_world(const Host *host, Text name) {
     return g_hash_table_lookup(host->worlds, &name);
 }

@@ -72,6 +72,8 @@ void host_init(Host *host, const HostOptions *options);
 // Every session must have been closed.
 void host_destroy(Host *host);
 
+bool host_is_token(const Host *host, Text given);
+
 HostedWorld *host_find_world(const Host *host, Text name);
 
 // A name that was not given is "default", which is made if it is missing.

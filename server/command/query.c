@@ -59,6 +59,10 @@ static void pack_stream_entries(msgpack_packer *packer, const void *context) {
     pack_number_entry(packer, "request", reply->msgid);
     pack_number_entry(packer, "offset", reply->reader.rows_done);
     pack_number_entry(packer, "total", reply->reader.selection.count);
+    if (reply->reader.rows_done == 0) {
+        pack_string(packer, "fields");
+        reader_pack_fields(&reply->reader, packer);
+    }
 }
 
 static void write_next(Call *call, Reply *reply) {
@@ -68,7 +72,8 @@ static void write_next(Call *call, Reply *reply) {
         reader_write_slice(&reply->reader, call->outbox, 0, NULL, NULL);
     } else {
         rpc_begin_notification(&call->outbox->packer, "slice");
-        reader_write_slice(&reply->reader, call->outbox, 3, pack_stream_entries, reply);
+        reader_write_slice(&reply->reader, call->outbox, reply->reader.rows_done == 0 ? 4 : 3,
+                           pack_stream_entries, reply);
     }
 }
 
@@ -107,7 +112,7 @@ static bool choose_delivery(const Call *call, const QueryArgs *args, Delivery *d
                     call->is_in_batch ? "a batch" : "the format \"rows\"");
     }
     *delivery = args->stream.value ? AS_STREAM : (Delivery)format;
-    return true;
+    return !args->stream.value || call_check_notifiable(call, "'stream'", err);
 }
 
 // The rows to return, in their order.

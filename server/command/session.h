@@ -8,10 +8,11 @@
 struct Session {
     Host *host;
     Outbox outbox;
-    bool is_trusted; // it gave the token, or needs none
-    char *name;      // from `hello`, or NULL
-    GSList *worlds;  // of HostedWorld: the ones that go when it does
-    Call suspended;  // while its `continuation` is set
+    bool is_trusted;  // it gave the token, or needs none
+    bool speaks_json; // so it takes no notifications, and values need their types beside them
+    char *name;       // from `hello`, or NULL
+    GSList *worlds;   // of HostedWorld: the ones that go when it does
+    Call suspended;   // while its `continuation` is set
     // Asks whatever carries the session to give it a turn. May be NULL.
     void (*wake)(void *context);
     void *wake_context;

@@ -118,21 +118,21 @@ void connection_note_writable(Connection *connection) {
     set_ready(connection, true);
 }
 
-static void refuse_surplus(Connection *connection) {
-    Error err;
-    error_set(&err, ECSD_LIMIT, "the daemon has its limit of %zu connections",
-              connection->server->host.options.connection_limit);
-    session_refuse(&connection->session, inbox_pending(&connection->intake.inbox), &err);
-    connection_finish(connection);
+bool connection_check_room(const Connection *connection, Error *err) {
+    return !connection->is_surplus ||
+           FAIL(err, ECSD_LIMIT, "the daemon has its limit of %zu connections",
+                connection->server->host.options.connection_limit);
 }
 
 void connection_run(Connection *connection) {
+    Error err;
     if (connection->is_finishing) {
         if (session_can_resume(&connection->session)) {
             session_resume(&connection->session);
         }
-    } else if (connection->is_surplus) {
-        refuse_surplus(connection);
+    } else if (!connection_check_room(connection, &err)) {
+        session_refuse(&connection->session, inbox_pending(&connection->intake.inbox), &err);
+        connection_finish(connection);
     } else {
         connection->state = intake_run(&connection->intake, &connection->session);
         if (connection->state == INTAKE_BROKEN) {
@@ -143,10 +143,10 @@ void connection_run(Connection *connection) {
 }
 
 void connection_end_turn(Connection *connection) {
-    set_ready(connection, false);
     if (!connection->is_blocked) {
         connection->transport->send(connection);
     }
+    set_ready(connection, false);
     if (connection->is_closed) {
         return;
     }

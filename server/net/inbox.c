@@ -63,6 +63,19 @@ bool inbox_make_room(Inbox *inbox, size_t frame_bytes, Error *err) {
     return true;
 }
 
+void inbox_append(Inbox *inbox, Text bytes) {
+    if (bytes.size > inbox->capacity - inbox->end) {
+        compact(inbox);
+    }
+    if (bytes.size > inbox->capacity - inbox->end) {
+        resize(inbox, inbox->end + bytes.size);
+    }
+    if (bytes.size > 0) {
+        memcpy(inbox->data + inbox->end, bytes.data, bytes.size);
+        inbox->end += bytes.size;
+    }
+}
+
 void inbox_shrink(Inbox *inbox) {
     if (inbox->capacity > IDLE_BYTES && inbox_pending(inbox).size < IDLE_BYTES) {
         compact(inbox);

@@ -32,6 +32,10 @@ static inline void inbox_consume(Inbox *inbox, size_t bytes) {
 // budget has none.
 bool inbox_make_room(Inbox *inbox, size_t frame_bytes, Error *err);
 
+// For a transport that cannot read straight into the inbox. It grows, unasked, by what does not
+// fit.
+void inbox_append(Inbox *inbox, Text bytes);
+
 // The memory beyond what an idle connection keeps.
 size_t inbox_extra_bytes(const Inbox *inbox);
 

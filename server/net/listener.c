@@ -7,24 +7,26 @@
 #include <unistd.h>
 
 #include "proto/address.h"
+#include "server/net/http/http.h"
 #include "server/net/stream.h"
 
 #define BACKLOG 4096
 
-static void accept_trusted(uv_stream_t *listener, int status) {
+typedef struct Listener {
+    Stream socket;
+    void (*accept)(uv_stream_t *listener, bool is_trusted);
+    bool is_trusted;
+} Listener;
+
+static void on_client(uv_stream_t *socket, int status) {
+    const Listener *listener = (Listener *)socket;
     if (status == 0) {
-        stream_accept(listener, true);
+        listener->accept(socket, listener->is_trusted);
     }
 }
 
-static void accept_guest(uv_stream_t *listener, int status) {
-    if (status == 0) {
-        stream_accept(listener, false);
-    }
-}
-
-static Stream *add_listener(Server *server) {
-    server->listeners = g_slist_prepend(server->listeners, g_new0(Stream, 1));
+static Stream *add_listener(Server *server, Listener listener) {
+    server->listeners = g_slist_prepend(server->listeners, g_memdup2(&listener, sizeof listener));
     return server->listeners->data;
 }
 
@@ -51,33 +53,45 @@ static bool resolve_address(Server *server, const char *text, bool needs_token,
            refuse(text, "--no-auth is only for a loopback address", err);
 }
 
-static void announce_tcp(const uv_tcp_t *tcp) {
+static void announce(const char *scheme, const uv_tcp_t *tcp) {
     struct sockaddr_storage bound = {0};
     uv_tcp_getsockname(tcp, (struct sockaddr *)&bound, &(int){sizeof bound});
     char host[INET6_ADDRSTRLEN] = "";
     uv_ip_name((struct sockaddr *)&bound, host, sizeof host);
     bool is_v6 = bound.ss_family == AF_INET6;
     // The port is in the same place in both families.
-    printf("listening tcp://%s%s%s:%u\n", is_v6 ? "[" : "", host, is_v6 ? "]" : "",
+    printf("listening %s://%s%s%s:%u\n", scheme, is_v6 ? "[" : "", host, is_v6 ? "]" : "",
            ntohs(((struct sockaddr_in *)&bound)->sin_port));
 }
 
-bool listen_on_tcp(Server *server, const char *address, bool needs_token, Error *err) {
+static bool listen_on_port(Server *server, const char *scheme, const char *address, Listener kind,
+                           Error *err) {
     struct sockaddr_storage resolved;
-    if (!resolve_address(server, address, needs_token, &resolved, err)) {
+    if (!resolve_address(server, address, !kind.is_trusted, &resolved, err)) {
         return false;
     }
-    Stream *listener = add_listener(server);
+    Stream *listener = add_listener(server, kind);
     uv_tcp_init(&server->loop, &listener->tcp);
     int status = uv_tcp_bind(&listener->tcp, (struct sockaddr *)&resolved, 0);
     if (status == 0) {
-        status = uv_listen(&listener->stream, BACKLOG, needs_token ? accept_guest : accept_trusted);
+        status = uv_listen(&listener->stream, BACKLOG, on_client);
     }
     if (status < 0) {
         return refuse(address, uv_strerror(status), err);
     }
-    announce_tcp(&listener->tcp);
+    announce(scheme, &listener->tcp);
     return true;
+}
+
+bool listen_on_tcp(Server *server, const char *address, bool needs_token, Error *err) {
+    Listener kind = {.accept = stream_accept, .is_trusted = !needs_token};
+    return listen_on_port(server, "tcp", address, kind, err);
+}
+
+bool listen_on_http(Server *server, const Access *access, bool needs_token, Error *err) {
+    Listener kind = {.accept = http_accept, .is_trusted = !needs_token};
+    return http_open(server, access, err) &&
+           listen_on_port(server, "http", access->address, kind, err);
 }
 
 static void remove_if_abandoned(const struct sockaddr_un *address) {
@@ -102,13 +116,14 @@ bool listen_on_unix(Server *server, const char *path, Error *err) {
         return refuse(path, "a socket's path has from 1 to 107 bytes", err);
     }
     remove_if_abandoned(&address);
-    Stream *listener = add_listener(server);
+    Stream *listener =
+        add_listener(server, (Listener){.accept = stream_accept, .is_trusted = true});
     uv_pipe_init(&server->loop, &listener->pipe, false);
     mode_t old_mask = umask(0177);
     int status = uv_pipe_bind(&listener->pipe, path);
     umask(old_mask);
     if (status == 0) {
-        status = uv_listen(&listener->stream, BACKLOG, accept_trusted);
+        status = uv_listen(&listener->stream, BACKLOG, on_client);
     }
     if (status < 0) {
         // libuv reports a missing directory as a lack of permission.

@@ -7,6 +7,8 @@
 
 // For the loop, the listeners and the daemon's own files.
 #define RESERVED_DESCRIPTORS 64
+// libwebsockets keeps a table as long as the limit, which in a container can be a billion.
+#define MOST_DESCRIPTORS 131072
 
 // libuv before 1.45 knows only version 1 of control groups.
 static size_t cgroup_v2_bytes(void) {
@@ -38,7 +40,7 @@ size_t machine_memory_bytes(void) {
 size_t machine_connection_limit(void) {
     struct rlimit files = {0};
     getrlimit(RLIMIT_NOFILE, &files);
-    files.rlim_cur = files.rlim_max;
+    files.rlim_cur = MIN(files.rlim_max, MOST_DESCRIPTORS);
     setrlimit(RLIMIT_NOFILE, &files);
     getrlimit(RLIMIT_NOFILE, &files);
     size_t reserved = RESERVED_DESCRIPTORS + SURPLUS_CONNECTIONS;

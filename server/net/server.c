@@ -6,6 +6,7 @@
 #include "server/base/check.h"
 #include "server/command/pace.h"
 #include "server/net/connection.h"
+#include "server/net/http/http.h"
 #include "server/net/listener.h"
 
 #define POLL_NS 100000
@@ -151,7 +152,9 @@ void server_init(Server *server, const HostOptions *options) {
 }
 
 void server_run(Server *server) {
-    uv_run(&server->loop, UV_RUN_DEFAULT);
+    while (!server->is_stopping || server->connections.length > 0) {
+        uv_run(&server->loop, UV_RUN_ONCE);
+    }
 }
 
 static void close_handle(uv_handle_t *handle, void *unused) {
@@ -164,8 +167,9 @@ static void close_handle(uv_handle_t *handle, void *unused) {
 void server_destroy(Server *server) {
     stop(server);
     server_run(server);
+    http_close(server);
     uv_walk(&server->loop, close_handle, NULL);
-    server_run(server);
+    uv_run(&server->loop, UV_RUN_DEFAULT);
     CHECK(uv_loop_close(&server->loop) == 0);
     host_destroy(&server->host);
 }

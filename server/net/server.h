@@ -11,6 +11,7 @@
 #include "server/command/host.h"
 
 typedef struct Connection Connection;
+typedef struct Http Http;
 
 typedef union Stream {
     uv_handle_t handle;
@@ -26,6 +27,7 @@ typedef struct Server {
     GQueue ready;        // the connections that have work for the next turn
     Connection *running; // whose command is running, or NULL
     GSList *listeners;   // of Stream
+    Http *http;          // NULL with no HTTP listener
     uv_check_t turn;
     uv_idle_t polling; // while it is active, the loop does not sleep
     uint64_t poll_until_ns;
@@ -39,7 +41,7 @@ typedef struct Server {
 
 void server_init(Server *server, const HostOptions *options);
 
-// Serves until SIGTERM or SIGINT.
+// Serves until SIGTERM or SIGINT, and then until every connection is gone.
 void server_run(Server *server);
 
 // Closes whatever is still open, and frees the worlds.

@@ -48,6 +48,9 @@ void connection_open(Connection *connection, Server *server, const Transport *tr
 void connection_start(Connection *connection);
 void connection_release(Connection *connection);
 
+// Fails with `limit` for a connection beyond the limit.
+bool connection_check_room(const Connection *connection, Error *err);
+
 // Closes the connection unless it is trusted within the time that a guest has.
 void connection_await_token(Connection *connection);
 
