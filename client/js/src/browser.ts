@@ -1,0 +1,13 @@
+// The entry point for browsers and workers.
+import { Client, type ConnectOptions } from "./client.js";
+import { webSocketDialer } from "./link.js";
+
+export * from "./exports.js";
+
+/** Connects by WebSocket. The default is the daemon that served the page. */
+export async function connect(
+  url = location.origin,
+  options: ConnectOptions = {},
+): Promise<Client> {
+  return Client.connect(webSocketDialer(url), options);
+}

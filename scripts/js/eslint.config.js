@@ -1,0 +1,16 @@
+// Copied to build/, where its imports are installed. Paths are from the top of the project.
+import js from "@eslint/js";
+import globals from "globals";
+import typescript from "typescript-eslint";
+
+export default [
+  js.configs.recommended,
+  { languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  ...[...typescript.configs.strictTypeChecked, ...typescript.configs.stylisticTypeChecked].map(
+    (config) => ({ ...config, files: ["client/**/*.{ts,tsx}"] }),
+  ),
+  {
+    files: ["client/**/*.{ts,tsx}"],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: process.cwd() } },
+  },
+];
