@@ -28,6 +28,7 @@ typedef struct Options {
     gboolean demo;
     gboolean in_memory;
     gboolean no_auth;
+    gboolean exit_with_stdin;
     gboolean show_version;
     size_t memory_limit_bytes;
     InstructionSet instruction_set;
@@ -135,6 +136,8 @@ static bool parse_options(int count, char **arguments, Options *options, Error *
          "baseline|avx2|avx512"},
         {"demo", 0, 0, G_OPTION_ARG_NONE, &options->demo,
          "Add a small running world named \"demo\"", NULL},
+        {"exit-with-stdin", 0, 0, G_OPTION_ARG_NONE, &options->exit_with_stdin,
+         "Stop when standard input, a pipe, is closed: with the program that holds it", NULL},
         {"version", 0, 0, G_OPTION_ARG_NONE, &options->show_version, "Print the version", NULL},
         {0},
     };
@@ -176,8 +179,9 @@ static bool serve(const Options *options, Error *err) {
                              .token = text_from(token != NULL ? token : ""),
                              .clock_ns = uv_hrtime,
                          });
-    bool started =
-        (!options->demo || demo_start(&server.host, err)) && start_listening(&server, options, err);
+    bool started = (!options->exit_with_stdin || server_stop_with_stdin(&server, err)) &&
+                   (!options->demo || demo_start(&server.host, err)) &&
+                   start_listening(&server, options, err);
     if (started) {
         puts("ready");
         fflush(stdout);

@@ -24,6 +24,7 @@
 #define LIMIT_META_BYTES (16 * KIB)
 #define LIMIT_FIELDS 1024 // in a component
 #define LIMIT_COMMAND_FIELDS 4096
+#define LIMIT_PINS 65536 // of one connection
 #define LIMIT_MATCH_TERMS 1024
 #define LIMIT_COMPONENTS 65536
 #define LIMIT_TABLES 262144

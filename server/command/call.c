@@ -3,6 +3,7 @@
 #include "server/base/check.h"
 #include "server/base/limits.h"
 #include "server/command/commands.h"
+#include "server/command/pins.h"
 #include "server/command/session.h"
 #include "server/query/scope.h"
 
@@ -63,6 +64,9 @@ bool call_dispatch(Call *call, const Message *method, Map params, Error *err) {
     }
     if ((command->flags & COMMAND_IN_WORLD) && !enter_world(call, *(Text *)args, err)) {
         return false;
+    }
+    if (pins_are_used(params)) {
+        return pins_apply(call, &params, err) && call_dispatch(call, method, params, err);
     }
     if (!command->run(call, args, err)) {
         return false;

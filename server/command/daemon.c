@@ -35,6 +35,7 @@ static void pack_limits(msgpack_packer *packer, const Host *host) {
         {"shape_axes", ECSD_MAX_RANK},
         {"fields", LIMIT_FIELDS},
         {"command_fields", LIMIT_COMMAND_FIELDS},
+        {"pins", LIMIT_PINS},
         {"match_terms", LIMIT_MATCH_TERMS},
         {"components", LIMIT_COMPONENTS},
         {"tables", LIMIT_TABLES},

@@ -111,11 +111,17 @@ typedef struct EditArgs {
     TargetArgs pairs;
     ValuesArgs values;
     Truth replace;
+    Truth lenient;
     Integer epoch;
 } EditArgs;
 
+#define LENIENT_PARAM                                                                              \
+    PARAM(EditArgs, lenient, PARAM_BOOL, OPTIONAL,                                                 \
+          "Pass over listed entities that this does not apply to, as a match does.")
+
 static bool run_edit(Call *call, const EditArgs *args, Operation operation, Error *err) {
-    Edit edit = {.operation = operation, .replace = args->replace.value};
+    Edit edit = {
+        .operation = operation, .replace = args->replace.value, .is_lenient = args->lenient.value};
     Part part = {0};
     Subject subject;
     if ((args->component != NULL && !part_decode(call->world, args->component, &part, err)) ||
@@ -185,7 +191,7 @@ const Command COMMAND_ADD_COMPONENT = {
                      TARGET_PARAMS(EditArgs), VALUES_PARAMS(EditArgs),
                      PARAM(EditArgs, replace, PARAM_BOOL, OPTIONAL,
                            "Give the new values to entities that already have the component."),
-                     EPOCH_PARAM(EditArgs)),
+                     LENIENT_PARAM, EPOCH_PARAM(EditArgs)),
     .args_bytes = sizeof(EditArgs),
     .run = add_component,
 };
@@ -203,7 +209,7 @@ const Command COMMAND_REMOVE_COMPONENT = {
         PARAMS(WORLD_PARAM, SUBJECT_PARAMS(EditArgs),
                PARAM(EditArgs, component, PARAM_TERM, REQUIRED,
                      "The component to remove. A relation with no target loses all its pairs."),
-               TARGET_PARAMS(EditArgs), EPOCH_PARAM(EditArgs)),
+               TARGET_PARAMS(EditArgs), LENIENT_PARAM, EPOCH_PARAM(EditArgs)),
     .args_bytes = sizeof(EditArgs),
     .run = remove_component,
 };

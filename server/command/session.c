@@ -1,6 +1,7 @@
 #include "server/command/session.h"
 
 #include "server/base/check.h"
+#include "server/command/pins.h"
 
 void session_open(Session *session, Host *host, bool is_trusted) {
     *session = (Session){.host = host, .is_trusted = is_trusted};
@@ -42,6 +43,7 @@ void session_close(Session *session) {
     while (session->worlds != NULL) {
         host_drop_world(session->host, session->worlds->data);
     }
+    pins_release(session);
     g_free(session->name);
     session->host->counters.connections--;
 }

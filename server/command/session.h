@@ -12,6 +12,7 @@ struct Session {
     bool speaks_json; // so it takes no notifications, and values need their types beside them
     char *name;       // from `hello`, or NULL
     GSList *worlds;   // of HostedWorld: the ones that go when it does
+    GHashTable *pins; // by name; NULL until it has one
     Call suspended;   // while its `continuation` is set
     // Asks whatever carries the session to give it a turn. May be NULL.
     void (*wake)(void *context);

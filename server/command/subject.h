@@ -11,6 +11,7 @@ typedef struct SubjectArgs {
     const Message *entities;
     const Message *match;
     Map params;
+    Map pins; // never given when a handler runs; see pins.h
 } SubjectArgs;
 
 // For arguments that have a member `SubjectArgs subject`.
@@ -21,7 +22,9 @@ typedef struct SubjectArgs {
         PARAM_AT("match", offsetof(Args, subject.match), PARAM_MATCH, OPTIONAL,                    \
                  "The entities that match; beside ids, it filters them. {} matches all."),         \
         PARAM_AT("params", offsetof(Args, subject.params), PARAM_MAP, OPTIONAL,                    \
-                 "{name: value} for the expressions: plain values, or {dtype, shape?, value}.")
+                 "{name: value} for the expressions: plain values, or {dtype, shape?, value}."),   \
+        PARAM_AT("pins", offsetof(Args, subject.pins), PARAM_MAP, OPTIONAL,                        \
+                 "{rows?, renew?, follow?, keep?, params?, inputs?}: see pins.md.")
 
 typedef struct Subject {
     Selection selection;

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "server/base/check.h"
 #include "server/command/pace.h"
@@ -129,6 +130,24 @@ static void stop(Server *server) {
 static void on_signal(uv_signal_t *handle, int number) {
     (void)number;
     stop(handle->loop->data);
+}
+
+static void on_stdin(uv_poll_t *lifeline, int status, int events) {
+    (void)events;
+    char ignored[256];
+    if (status < 0 || read(STDIN_FILENO, ignored, sizeof ignored) == 0) {
+        uv_poll_stop(lifeline);
+        stop(lifeline->loop->data);
+    }
+}
+
+bool server_stop_with_stdin(Server *server, Error *err) {
+    if (uv_poll_init(&server->loop, &server->lifeline, STDIN_FILENO) < 0) {
+        return FAIL(err, ECSD_BAD_VALUE, "--exit-with-stdin needs a pipe as standard input");
+    }
+    uv_poll_start(&server->lifeline, UV_READABLE, on_stdin);
+    uv_unref((uv_handle_t *)&server->lifeline);
+    return true;
 }
 
 void server_init(Server *server, const HostOptions *options) {

@@ -36,10 +36,15 @@ typedef struct Server {
     uv_timer_t tidying;
     bool was_active; // since the last tidying
     uv_signal_t signals[2];
+    uv_poll_t lifeline; // standard input, if the server stops with it
     bool is_stopping;
 } Server;
 
 void server_init(Server *server, const HostOptions *options);
+
+// Makes the end of standard input stop the server, as SIGTERM does. Unlike a parent's death signal,
+// that follows a whole process and not one of its threads.
+bool server_stop_with_stdin(Server *server, Error *err);
 
 // Serves until SIGTERM or SIGINT, and then until every connection is gone.
 void server_run(Server *server);

@@ -73,7 +73,7 @@ bool staging_refuse(const World *world, Entity entity, Part part, Verdict verdic
 }
 
 bool staging_is_doomed(const World *world, Entity entity) {
-    return world->staged.has_despawns &&
+    return world->staged.despawns > 0 &&
            fate_of_row(world, entity_index_find(&world->entities, entity)->row).future == NO_TABLE;
 }
 

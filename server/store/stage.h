@@ -28,6 +28,7 @@ typedef struct Edit {
     Targets targets;       // of a relation's pairs; with none, a removal takes them all
     Values values;         // to add: a column has one for each selected row, passed over or not
     bool replace;          // to add to entities that have the component, as a write
+    bool is_lenient;       // to pass over entities even if the selection is by id
 } Edit;
 
 // An entity to which the edit does not apply is an error if the selection is by id, and otherwise

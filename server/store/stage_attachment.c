@@ -68,7 +68,7 @@ static bool stage_addition(const Stager *stager, Entity entity, Entity target, V
     }
     if (component->is_acyclic &&
         links_would_loop(&stager->future->links, source, number,
-                         world->staged.has_despawns ? is_doomed_number : NULL, world)) {
+                         world->staged.despawns > 0 ? is_doomed_number : NULL, world)) {
         return FAIL(err, ECSD_CYCLE, "giving entity %" PRIu64 " the %s would make a cycle", entity,
                     part_name(&world->schema, (Part){component->id, target}).text);
     }
@@ -104,7 +104,7 @@ static bool stage_rows(const Stager *stager, const Selection *selection, uint8_t
                 return false;
             }
             Verdict verdict = VERDICT_DOOMED;
-            if (!world->staged.has_despawns || fate_of_row(world, row).future != NO_TABLE) {
+            if (world->staged.despawns == 0 || fate_of_row(world, row).future != NO_TABLE) {
                 if (edit->operation == OPERATION_REMOVE) {
                     verdict = stage_removal(stager, entity_number(&world->entities, entity),
                                             target_number(world, target));
@@ -112,7 +112,7 @@ static bool stage_rows(const Stager *stager, const Selection *selection, uint8_t
                     return false;
                 }
             }
-            if (verdict > VERDICT_REDUNDANT && selection->is_by_id) {
+            if (verdict > VERDICT_REDUNDANT && selection->is_by_id && !edit->is_lenient) {
                 return staging_refuse(world, entity, (Part){edit->component, target}, verdict, err);
             }
             accepted[index] = verdict == VERDICT_APPLY;

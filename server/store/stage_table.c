@@ -96,7 +96,8 @@ static bool judge_selection(Judge *judge, const Selection *selection, Error *err
             }
             if (ruling->verdict == VERDICT_APPLY) {
                 judge->accepted += step;
-            } else if (ruling->verdict != VERDICT_REDUNDANT && selection->is_by_id) {
+            } else if (ruling->verdict != VERDICT_REDUNDANT && selection->is_by_id &&
+                       !judge->edit->is_lenient) {
                 return staging_refuse(judge->world, entity_in_row(judge->world, row),
                                       (Part){judge->edit->component, 0}, ruling->verdict, err);
             }

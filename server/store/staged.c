@@ -39,7 +39,7 @@ StagedCommand *staged_push(World *world, Operation operation, size_t count, Enti
         *ids = block_writable(&command->ids);
     }
     staged->changes += count;
-    staged->has_despawns |= operation == OPERATION_DESPAWN;
+    staged->despawns += operation == OPERATION_DESPAWN ? count : 0;
     return command;
 }
 

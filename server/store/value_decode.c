@@ -119,10 +119,14 @@ static bool check_bin(const Field *field, Text bin, size_t count, Error *err) {
     }
     uint64_t bits = 0;
     if (field->dtype == ECSD_BOOL) {
-        for (size_t i = 0; i < bin.size; i++) {
+        for (size_t i = 0; i < bin.size / sizeof bits; i++) {
+            bits |= entity_at(bin.data, i); // eight at a time
+        }
+        for (size_t i = bin.size - bin.size % sizeof bits; i < bin.size; i++) {
             bits |= (uint8_t)bin.data[i];
         }
-        return bits <= 1 || FAIL(err, ECSD_BAD_VALUE, "the bin has a byte that is not 0 or 1");
+        return (bits & ~0x0101010101010101ULL) == 0 ||
+               FAIL(err, ECSD_BAD_VALUE, "the bin has a byte that is not 0 or 1");
     }
     for (size_t i = 0; field->dtype == ECSD_ENTITY && i < bin.size / sizeof bits; i++) {
         bits |= entity_at(bin.data, i);

@@ -27,10 +27,10 @@ typedef struct Tables {
 typedef struct Staged {
     Paged commands; // of StagedCommand, in arrival order
     size_t command_count;
-    Paged fates;     // of ChunkFates, by chunk id
-    Paged futures;   // of Block *, by component id: a Side, as the commands will leave it
-    Paged withdrawn; // likewise: the attachments that were staged and then staged for removal
-    bool has_despawns;
+    Paged fates;          // of ChunkFates, by chunk id
+    Paged futures;        // of Block *, by component id: a Side, as the commands will leave it
+    Paged withdrawn;      // likewise: the attachments that were staged and then staged for removal
+    uint64_t despawns;    // entities that are staged to despawn
     uint64_t changes;     // one for each entity that a command touches
     uint64_t unborn;      // entities that are spawned, and pending
     uint64_t chunk_share; // the chunks that moves may need, in units of 1 / CHUNK_ROWS
