@@ -1,0 +1,80 @@
+"""Client: a connection to a daemon, through which named worlds are made and joined."""
+
+import os
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+from .address import DEFAULT_URL
+from .channel import Channel
+from .component import ComponentType
+from .connection import Connection, Endpoint
+from .world import World, define
+
+
+class Client:
+    """Threads may share it. After a time-out or a lost connection, the next call connects anew."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.url = endpoint.url
+        self._connection = Connection(endpoint)
+        self._channels: weakref.WeakValueDictionary[str, Channel] = weakref.WeakValueDictionary()
+        self._keepers: list[Connection] = []
+
+    def world(
+        self,
+        name: str = "default",
+        components: Sequence[ComponentType] | None = None,
+        extra_metadata: list[str] | None = None,
+        **options: Any,
+    ) -> World:
+        """Joins a world, making it if there is none and registering the components in it.
+
+        Without `components` it must exist, and its classes come from the daemon. `options` go to
+        the daemon's `create_world`, as `lifetime="memory"` does.
+        """
+        channel = self._channels.setdefault(name, Channel(self._connection, name, is_shared=True))
+        if components is None and not options:
+            described = channel.peek("describe_world", {})
+        else:
+            definitions = define(components or (), extra_metadata)
+            described = channel.create({"components": definitions, "exist_ok": True, **options})
+            self._keepers += filter(None, [channel.keeper])
+        world = World._on(channel, components or (), extra_metadata)
+        world._schema.learn(described["components"])
+        return world
+
+    def list_worlds(self) -> list[str]:
+        return [world["world"] for world in self.call("list_worlds")]
+
+    def drop_world(self, name: str) -> None:
+        """Deletes a world and all that is stored of it."""
+        self.call("drop_world", world=name)
+
+    def call(self, method: str, /, **params: Any) -> Any:
+        """Any method of the protocol. An ndarray is sent as a bin."""
+        return self._connection.call(method, params)
+
+    def close(self) -> None:
+        for connection in (self._connection, *self._keepers):
+            connection.close()
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Client of {self.url}>"
+
+
+def connect(
+    url: str | None = None, *, token: str | None = None, timeout: float | None = None
+) -> Client:
+    """Connects to `tcp://HOST:PORT` or `unix:///PATH`; by default ECSD_URL, or the usual port.
+
+    The token defaults to ECSD_TOKEN, or for a loopback address to the daemon's token file. A call
+    raises CallTimeoutError once the daemon has been silent for `timeout` seconds.
+    """
+    return Client(Endpoint(url or os.environ.get("ECSD_URL") or DEFAULT_URL, token, timeout))
