@@ -5,6 +5,7 @@
 #include "server/base/limits.h"
 #include "server/base/workers.h"
 #include "server/command/demo.h"
+#include "server/command/recovery.h"
 #include "server/net/listener.h"
 #include "server/net/machine.h"
 #include "server/net/token.h"
@@ -21,6 +22,7 @@ typedef struct Options {
     char *http;
     char **allowed_hosts;
     char **allowed_origins;
+    char *data, *check;
     char *token_file;
     char *max_memory;
     char *instructions;
@@ -40,6 +42,8 @@ static void options_free(Options *options) {
     g_free(options->http);
     g_strfreev(options->allowed_hosts);
     g_strfreev(options->allowed_origins);
+    g_free(options->data);
+    g_free(options->check);
     g_free(options->token_file);
     g_free(options->max_memory);
     g_free(options->instructions);
@@ -100,6 +104,9 @@ static bool check_options(Options *options, Error *err) {
     if (!access_check(&access, err)) {
         return false;
     }
+    if (options->in_memory && options->data != NULL) {
+        return FAIL(err, ECSD_BAD_VALUE, "give --data or --memory, not both");
+    }
     if (options->no_auth && options->token_file != NULL) {
         return FAIL(err, ECSD_BAD_VALUE, "give --token-file or --no-auth, not both");
     }
@@ -121,6 +128,8 @@ static bool parse_options(int count, char **arguments, Options *options, Error *
          "Answer HTTP requests for this name too; may be repeated", "NAME"},
         {"allow-origin", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->allowed_origins,
          "Let web pages from here call the daemon; may be repeated", "ORIGIN"},
+        {"data", 0, 0, G_OPTION_ARG_FILENAME, &options->data,
+         "Store worlds here (default $XDG_STATE_HOME/ecsd/data)", "DIR"},
         {"memory", 0, 0, G_OPTION_ARG_NONE, &options->in_memory, "Keep worlds in memory only",
          NULL},
         {"token-file", 0, 0, G_OPTION_ARG_FILENAME, &options->token_file,
@@ -138,6 +147,8 @@ static bool parse_options(int count, char **arguments, Options *options, Error *
          "Add a small running world named \"demo\"", NULL},
         {"exit-with-stdin", 0, 0, G_OPTION_ARG_NONE, &options->exit_with_stdin,
          "Stop when standard input, a pipe, is closed: with the program that holds it", NULL},
+        {"check", 0, 0, G_OPTION_ARG_FILENAME, &options->check,
+         "Verify a data directory without changing it, and exit", "DIR"},
         {"version", 0, 0, G_OPTION_ARG_NONE, &options->show_version, "Print the version", NULL},
         {0},
     };
@@ -161,7 +172,23 @@ static bool start_listening(Server *server, const Options *options, Error *err) 
            (is_off(access.address) || listen_on_http(server, &access, !options->no_auth, err));
 }
 
-static bool serve(const Options *options, Error *err) {
+static void warn(const char *message) {
+    fprintf(stderr, "ecsd: %s\n", message);
+}
+
+static HostOptions host_options(const Options *options, Disk *disk, const char *token) {
+    return (HostOptions){
+        .memory_limit_bytes = options->memory_limit_bytes,
+        .connection_limit = machine_connection_limit(),
+        .threads = (size_t)options->threads,
+        .instructions = options->instruction_set,
+        .token = text_from(token != NULL ? token : ""),
+        .data = {disk, .salt = g_random_int(), .warn = warn},
+        .clock_ns = uv_hrtime,
+    };
+}
+
+static bool serve(const Options *options, Disk *disk, Error *err) {
     g_autofree char *default_token_file =
         g_build_filename(g_get_user_state_dir(), "ecsd", "token", NULL);
     g_autofree char *token = NULL;
@@ -171,15 +198,10 @@ static bool serve(const Options *options, Error *err) {
         return false;
     }
     Server server;
-    server_init(&server, &(HostOptions){
-                             .memory_limit_bytes = options->memory_limit_bytes,
-                             .connection_limit = machine_connection_limit(),
-                             .threads = (size_t)options->threads,
-                             .instructions = options->instruction_set,
-                             .token = text_from(token != NULL ? token : ""),
-                             .clock_ns = uv_hrtime,
-                         });
+    HostOptions settings = host_options(options, disk, token);
+    server_init(&server, &settings);
     bool started = (!options->exit_with_stdin || server_stop_with_stdin(&server, err)) &&
+                   (disk == NULL || host_recover(&server.host, err)) &&
                    (!options->demo || demo_start(&server.host, err)) &&
                    start_listening(&server, options, err);
     if (started) {
@@ -191,6 +213,41 @@ static bool serve(const Options *options, Error *err) {
     return started;
 }
 
+static void report_file(const char *line, bool is_sound) {
+    if (is_sound) {
+        puts(line);
+    } else {
+        warn(line);
+    }
+}
+
+static bool check(const Options *options, Disk *disk, Error *err) {
+    Host host;
+    HostOptions settings = host_options(options, disk, NULL);
+    host_init(&host, &settings);
+    bool sound = host_check(&host, report_file, err);
+    host_destroy(&host);
+    return sound;
+}
+
+static bool run(const Options *options, Error *err) {
+    g_autofree char *default_path = g_build_filename(g_get_user_state_dir(), "ecsd", "data", NULL);
+    Disk *disk = NULL;
+    bool succeeded = false;
+    if (options->check != NULL) {
+        succeeded =
+            disk_open(options->check, DISK_TO_CHECK, &disk, err) && check(options, disk, err);
+    } else {
+        // Passing a file size limit is then an error of the write, like a full disk.
+        signal(SIGXFSZ, SIG_IGN);
+        succeeded = (options->in_memory || disk_open(options->data ? options->data : default_path,
+                                                     DISK_TO_SERVE, &disk, err)) &&
+                    serve(options, disk, err);
+    }
+    g_clear_pointer(&disk, disk_close);
+    return succeeded;
+}
+
 int main(int count, char **arguments) {
     setlocale(LC_CTYPE, "");
     Options options = {.threads = (int)MIN(uv_available_parallelism(), DEFAULT_MOST_THREADS)};
@@ -200,11 +257,11 @@ int main(int count, char **arguments) {
         status = EXIT_USAGE;
     } else if (options.show_version) {
         puts("ecsd " ECSD_VERSION);
-    } else if (!serve(&options, &err)) {
+    } else if (!run(&options, &err)) {
         status = EXIT_FAILURE;
     }
     if (status != EXIT_SUCCESS) {
-        fprintf(stderr, "ecsd: %s\n", err.message);
+        warn(err.message);
     }
     options_free(&options);
     return status;

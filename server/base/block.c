@@ -35,11 +35,23 @@ void block_release(Block *block) {
     heap_free(&block->pool->heap, block);
 }
 
+// Writing a block renews the version of every block above it, so an old one has nothing new below.
+static void weigh(Block *block) {
+    if (block != NULL && block->version > block->pool->scale.version) {
+        block->pool->scale.bytes += heap_footprint(sizeof(Block) + block->bytes);
+        if (block->contents != NULL) {
+            block->contents(block + 1, block->bytes, WEIGH);
+        }
+    }
+}
+
 void block_hold(Block *block, Hold hold) {
     if (hold == RETAIN) {
         block_retain(block);
-    } else {
+    } else if (hold == RELEASE) {
         block_release(block);
+    } else {
+        weigh(block);
     }
 }
 

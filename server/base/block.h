@@ -15,6 +15,7 @@
 typedef enum Hold {
     RETAIN,
     RELEASE,
+    WEIGH, // holds nothing: adds what is newer than the pool's `scale.version` to its `scale.bytes`
 } Hold;
 
 // Retains or releases all that a block's data holds: called when it is copied and when it is freed.

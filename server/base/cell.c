@@ -27,8 +27,11 @@ void cells_hold(void *data, size_t bytes, Hold hold) {
     for (size_t i = 0; i < bytes / sizeof *cells; i++) {
         if (hold == RETAIN) {
             cell_retain(cells[i]);
-        } else {
+        } else if (hold == RELEASE) {
             cell_release(cells[i]);
+        } else if (cells[i] != NULL && cells[i]->holders == 1) {
+            // An older cell is also held by the block that this one was copied from.
+            cells[i]->pool->scale.bytes += cell_footprint(cells[i]->size);
         }
     }
 }

@@ -33,7 +33,10 @@
 #define LIMIT_LISTED_PAIRS ((size_t)1 << 26)
 #define LIMIT_NEIGHBORS ((size_t)1 << 26)
 #define LIMIT_WORLDS 100000
+#define LIMIT_CHECKPOINTS 1024
+#define LIMIT_HISTORY_TICKS 100000
 #define LIMIT_STEPS 1000000000
+#define LIMIT_LEAST_HZ 0.001
 #define LIMIT_HZ 100000
 #define LIMIT_SYSTEMS 1024
 #define LIMIT_EFFECT_BYTES GIB // the values that one run of a program stages

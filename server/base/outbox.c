@@ -13,8 +13,19 @@ static int write_packed(void *outbox, const char *data, size_t bytes) {
 }
 
 void outbox_init(Outbox *outbox, Pool *pool) {
-    *outbox = (Outbox){.pool = pool};
+    *outbox = (Outbox){.pool = pool, .withheld_from = SIZE_MAX};
     msgpack_packer_init(&outbox->packer, outbox, write_packed);
+}
+
+Outbox *outbox_new(Pool *pool) {
+    Outbox *outbox = g_new(Outbox, 1);
+    outbox_init(outbox, pool);
+    return outbox;
+}
+
+void outbox_free(Outbox *outbox) {
+    outbox_clear(outbox);
+    g_free(outbox);
 }
 
 static Segment *segment_at(Outbox *outbox, size_t index) {
@@ -105,6 +116,7 @@ const Segment *outbox_segments(Outbox *outbox, size_t *count) {
 
 void outbox_consume(Outbox *outbox, size_t bytes) {
     close_segment(outbox);
+    outbox->sent_bytes += bytes;
     while (bytes > 0) {
         Segment *first = segment_at(outbox, outbox->first);
         size_t sent = shorten(outbox, first, bytes);
@@ -121,6 +133,7 @@ size_t outbox_take(Outbox *outbox, char *to, size_t most_bytes) {
     size_t count = 0;
     const Segment *segments = outbox_segments(outbox, &count);
     size_t taken = 0;
+    most_bytes = MIN(most_bytes, outbox_sendable_bytes(outbox));
     for (size_t i = 0; i < count && taken < most_bytes; i++) {
         size_t bytes = MIN(segments[i].bytes, most_bytes - taken);
         memcpy(to + taken, segments[i].data, bytes);
@@ -128,4 +141,25 @@ size_t outbox_take(Outbox *outbox, char *to, size_t most_bytes) {
     }
     outbox_consume(outbox, taken);
     return taken;
+}
+
+static void share_range(Outbox *to, Outbox *from, size_t skipped_bytes, size_t bytes) {
+    size_t count = 0;
+    for (const Segment *segment = outbox_segments(from, &count); bytes > 0; segment++) {
+        size_t skipped = MIN(skipped_bytes, segment->bytes);
+        size_t taken = MIN(bytes, segment->bytes - skipped);
+        outbox_share(to, segment->block, segment->data + skipped, taken);
+        skipped_bytes -= skipped;
+        bytes -= taken;
+    }
+}
+
+void outbox_move(Outbox *to, Outbox *from, size_t bytes) {
+    share_range(to, from, 0, bytes);
+    outbox_consume(from, bytes);
+}
+
+void outbox_move_tail(Outbox *to, Outbox *from, size_t kept_bytes) {
+    share_range(to, from, kept_bytes, outbox_bytes(from) - kept_bytes);
+    outbox_truncate(from, kept_bytes);
 }

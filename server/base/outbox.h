@@ -24,15 +24,26 @@ typedef struct Outbox {
     char *start, *next, *end; // start..next is queued but not yet a segment; next..end is free
     size_t segment_bytes;     // in segments
     size_t copied_bytes;      // the part of those that is copies
+    size_t sent_bytes;        // since it was last empty
+    size_t withheld_from;     // as `sent_bytes` counts: what must not be sent yet; or SIZE_MAX
 } Outbox;
 
 void outbox_init(Outbox *outbox, Pool *pool);
+
+Outbox *outbox_new(Pool *pool);
+void outbox_free(Outbox *outbox);
 
 // Drops all that is queued. The outbox can be used again.
 void outbox_clear(Outbox *outbox);
 
 static inline size_t outbox_bytes(const Outbox *outbox) {
     return outbox->segment_bytes + (size_t)(outbox->next - outbox->start);
+}
+
+// How many of the queue's first bytes a transport may send.
+static inline size_t outbox_sendable_bytes(const Outbox *outbox) {
+    size_t released_bytes = outbox->withheld_from - outbox->sent_bytes;
+    return released_bytes < outbox_bytes(outbox) ? released_bytes : outbox_bytes(outbox);
 }
 
 // The memory that the queue adds to the daemon's, as opposed to sharing it with a world.
@@ -60,13 +71,17 @@ void outbox_share(Outbox *outbox, Block *block, const void *data, size_t bytes);
 // Takes back what was queued last, leaving `bytes`. None of it may have been sent.
 void outbox_truncate(Outbox *outbox, size_t bytes);
 
+// These move to the end of another outbox the first `bytes`, or all but the first `kept_bytes`.
+void outbox_move(Outbox *to, Outbox *from, size_t bytes);
+void outbox_move_tail(Outbox *to, Outbox *from, size_t kept_bytes);
+
 // Returns the queue's segments in order. The array dies with the next change to the outbox.
 const Segment *outbox_segments(Outbox *outbox, size_t *count);
 
 // Forgets the first `bytes`, which were sent.
 void outbox_consume(Outbox *outbox, size_t bytes);
 
-// Moves up to `most_bytes` from the front to `to`, and returns how many.
+// Moves up to `most_bytes` that may be sent from the front to `to`, and returns how many.
 size_t outbox_take(Outbox *outbox, char *to, size_t most_bytes);
 
 #endif

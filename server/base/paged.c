@@ -11,3 +11,17 @@ void paged_add_page(Pool *pool, Paged *paged, size_t page, size_t bytes, BlockCo
         memset(block_writable(&pages[page]), 0, bytes);
     }
 }
+
+void paged_share_equal(Paged *paged, const Paged *other) {
+    for (size_t page = 0; page < paged_page_count(paged); page++) {
+        const Block *own = paged_find_page(paged, page);
+        Block *theirs = (Block *)paged_find_page(other, page);
+        if (own != NULL && theirs != NULL &&
+            memcmp(block_data(own), block_data(theirs), own->bytes) == 0) {
+            Block **holder = (Block **)block_writable(&paged->pages) + page;
+            block_retain(theirs);
+            block_release(*holder);
+            *holder = theirs;
+        }
+    }
+}

@@ -54,6 +54,9 @@ static inline void paged_hold(const Paged *paged, Hold hold) {
     block_hold(paged->pages, hold);
 }
 
+// Saves memory by taking the other array's page wherever the two have equal ones, of plain bytes.
+void paged_share_equal(Paged *paged, const Paged *other);
+
 static inline void paged_clear(Paged *paged) {
     block_release(paged->pages);
     paged->pages = NULL;

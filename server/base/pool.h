@@ -20,6 +20,10 @@ typedef struct Pool {
     size_t used_bytes;
     size_t limit_bytes;
     uint64_t last_version; // the source of block versions; it never goes back
+    struct {
+        uint64_t version;
+        size_t bytes;
+    } scale; // for weighing blocks
     // Frees something expendable, such as what a stalled reader holds, before a refusal. Returns
     // false when nothing is left. It must not change a world. May be NULL.
     bool (*reclaim)(void *context);

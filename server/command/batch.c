@@ -1,5 +1,7 @@
 // Several commands as one. The world is retained first, so undoing them is putting it back.
+// Its writes are logged one by one, but in the same record, which a crash keeps or loses whole.
 #include "server/command/commands.h"
+#include "server/command/durable.h"
 
 typedef struct BatchArgs {
     Text world;
@@ -7,18 +9,11 @@ typedef struct BatchArgs {
 } BatchArgs;
 
 static bool run_one(const Call *batch, const Message *entry, Error *err) {
-    List parts;
-    Map params = {0};
-    if (!message_list(entry, &parts) || parts.count < 1 || parts.count > 2 ||
-        (parts.count == 2 && !message_map(&parts.items[1], &params))) {
-        return FAIL(err, ECSD_BAD_REQUEST, "a call is [method, {parameters}], got %s",
-                    message_summary(entry).text);
-    }
     Call call = *batch;
     call.is_in_batch = true;
     call.has_result = false;
     ArenaMark mark = arena_mark(call.arena);
-    if (!call_dispatch(&call, parts.items, params, err)) {
+    if (!call_dispatch_entry(&call, entry, err)) {
         return false;
     }
     if (!call.has_result) {
@@ -31,11 +26,14 @@ static bool run_one(const Call *batch, const Message *entry, Error *err) {
 static bool batch(Call *call, void *arguments, Error *err) {
     const BatchArgs *args = arguments;
     World before = world_retain(call->world);
+    size_t logged = hosted_log_mark(call->hosted);
     msgpack_pack_array(call_result(call), args->calls.count);
     for (size_t i = 0; i < args->calls.count; i++) {
         if (!run_one(call, &args->calls.items[i], err)) {
             error_prepend(err, "calls[%zu]: ", i);
             world_replace(call->world, before);
+            hosted_log_rewind(call->hosted, logged);
+            history_forget_from(&call->hosted->history, before.tick + 1);
             return false;
         }
     }
@@ -47,7 +45,7 @@ const Command COMMAND_BATCH = {
     .name = COMMAND_NAME("batch"),
     .summary = "Run commands with nothing in between. All of them land, or none.",
     .returns = "[result]",
-    .flags = COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_GROWS,
+    .flags = COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_LOGS_ITSELF | COMMAND_GROWS,
     .params = PARAMS(WORLD_PARAM, PARAM(BatchArgs, calls, PARAM_LIST, REQUIRED,
                                         "A list of [method, {parameters}], all in this world.")),
     .args_bytes = sizeof(BatchArgs),

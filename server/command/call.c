@@ -3,6 +3,7 @@
 #include "server/base/check.h"
 #include "server/base/limits.h"
 #include "server/command/commands.h"
+#include "server/command/durable.h"
 #include "server/command/pins.h"
 #include "server/command/session.h"
 #include "server/query/scope.h"
@@ -29,11 +30,17 @@ static bool resolve_method(const Host *host, const Message *method, const Comman
     return false;
 }
 
+static bool is_replayable(const Call *call, const Command *command) {
+    const unsigned flags = COMMAND_IN_WORLD | COMMAND_WRITES;
+    return call->hosted->is_replaying && (command->flags & (flags | COMMAND_ADMIN)) == flags;
+}
+
 static bool check_allowed(const Call *call, const Command *command, Error *err) {
     if (!call->session->is_trusted && !(command->flags & COMMAND_FOR_GUESTS)) {
         return FAIL(err, ECSD_UNAUTHORIZED, "call 'hello' with the daemon's token first");
     }
-    if (call->is_in_batch && !(command->flags & COMMAND_BATCHABLE)) {
+    if (call->is_in_batch && !(command->flags & COMMAND_BATCHABLE) &&
+        !is_replayable(call, command)) {
         return FAIL(err, ECSD_BAD_REQUEST, "'%s' cannot be part of a batch", command->name.data);
     }
     return true;
@@ -49,7 +56,43 @@ static bool enter_world(Call *call, Text name, Error *err) {
         return false;
     }
     call->world = &call->hosted->world;
+    call->first_tick = call->world->tick;
     return true;
+}
+
+const Param AT_PARAM = PARAM_AT("at", 0, PARAM_INTEGER, OPTIONAL,
+                                "Read the world as it was at the end of this tick of its history.");
+
+static bool take_at_param(Arena *arena, Map *params, Integer *at, Error *err) {
+    for (size_t i = 0; i < params->count; i++) {
+        const msgpack_object_kv *entry = &params->entries[i];
+        Text name;
+        if (message_text(&entry->key, &name) && text_equal(name, AT_PARAM.name)) {
+            msgpack_object_kv *others = ARENA_NEW(arena, msgpack_object_kv, params->count);
+            memcpy(others, params->entries, params->count * sizeof *others);
+            others[i] = others[params->count - 1];
+            *params = (Map){others, params->count - 1};
+            return params_decode(&(Params){&AT_PARAM, 1}, (Map){entry, 1}, at, err);
+        }
+    }
+    return true;
+}
+
+static bool enter_past(Call *call, uint64_t tick, Error *err) {
+    const World *past = NULL;
+    if (!history_resolve(&call->hosted->history, tick, &past, err)) {
+        return false;
+    }
+    call->world = world_retain_in(call->arena, past);
+    return true;
+}
+
+static bool run_command(Call *call, void *args, Error *err) {
+    const Command *command = call->command;
+    const unsigned flags = COMMAND_IN_WORLD | COMMAND_WRITES;
+    return (command->flags & (flags | COMMAND_LOGS_ITSELF)) == flags
+               ? call_run_logged(call, command->run, args, err)
+               : command->run(call, args, err);
 }
 
 bool call_dispatch(Call *call, const Message *method, Map params, Error *err) {
@@ -58,7 +101,10 @@ bool call_dispatch(Call *call, const Message *method, Map params, Error *err) {
         return false;
     }
     void *args = arena_allocate_zeroed(call->arena, command->args_bytes);
-    if (!params_decode(&command->params, params, args, err)) {
+    Integer at = {0};
+    Map own = params;
+    if (((command->flags & COMMAND_READS_PAST) && !take_at_param(call->arena, &own, &at, err)) ||
+        !params_decode(&command->params, own, args, err)) {
         error_prepend(err, "%s: ", command->name.data);
         return false;
     }
@@ -68,7 +114,9 @@ bool call_dispatch(Call *call, const Message *method, Map params, Error *err) {
     if (pins_are_used(params)) {
         return pins_apply(call, &params, err) && call_dispatch(call, method, params, err);
     }
-    if (!command->run(call, args, err)) {
+    call->command = command;
+    call->params = params;
+    if ((at.given && !enter_past(call, at.value, err)) || !run_command(call, args, err)) {
         return false;
     }
     // A read is not logged, so it must leave the counter as a replay would find it.
@@ -76,6 +124,17 @@ bool call_dispatch(Call *call, const Message *method, Map params, Error *err) {
         call->world->random_calls++;
     }
     return true;
+}
+
+bool call_dispatch_entry(Call *call, const Message *entry, Error *err) {
+    List parts;
+    Map params = {0};
+    if (!message_list(entry, &parts) || parts.count < 1 || parts.count > 2 ||
+        (parts.count == 2 && !message_map(&parts.items[1], &params))) {
+        return FAIL(err, ECSD_BAD_REQUEST, "a call is [method, {parameters}], got %s",
+                    message_summary(entry).text);
+    }
+    return call_dispatch(call, parts.items, params, err);
 }
 
 msgpack_packer *call_result(Call *call) {

@@ -19,7 +19,9 @@ typedef enum CommandFlags {
     COMMAND_GROWS = 1 << 2, // may be refused when memory is short
     COMMAND_ADMIN = 1 << 3, // makes or deletes worlds
     COMMAND_BATCHABLE = 1 << 4,
-    COMMAND_FOR_GUESTS = 1 << 5, // needs no token
+    COMMAND_FOR_GUESTS = 1 << 5,   // needs no token
+    COMMAND_LOGS_ITSELF = 1 << 12, // it writes, but its request is not what the log should have
+    COMMAND_READS_PAST = 1 << 13,  // it takes AT_PARAM, and then its call's `world` is that past
 } CommandFlags;
 
 typedef struct Command {
@@ -37,6 +39,8 @@ typedef struct Command {
 #define WORLD_PARAM                                                                                \
     PARAM_AT("world", 0, PARAM_TEXT, OPTIONAL, "The world's name. Default: \"default\".")
 
+extern const Param AT_PARAM;
+
 // The arguments of a command that takes only a world.
 typedef struct WorldArgs {
     Text world;
@@ -51,14 +55,21 @@ struct Call {
     World *world;
     Scope *scope; // of its programs, if its subject needed one
     uint64_t msgid;
-    bool is_in_batch;
+    const Command *command;
+    Map params;          // until the handler returns
+    uint64_t first_tick; // the world's, when the call came to it
+    bool is_in_batch;    // or is replayed from a log
     bool has_result;
+    bool has_told; // it has queued bytes that tell of a durable world
     Handler *continuation;
     void *state;
 };
 
 // Finds the method, checks its parameters and runs it.
 bool call_dispatch(Call *call, const Message *method, Map params, Error *err);
+
+// The same for `[method, {parameters}]`, as a batch and a log have it.
+bool call_dispatch_entry(Call *call, const Message *entry, Error *err);
 
 // Starts the response, and returns where to pack its one value. A handler that never calls this
 // returns nil. Notifications that belong to the call go before it.

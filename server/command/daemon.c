@@ -44,6 +44,8 @@ static void pack_limits(msgpack_packer *packer, const Host *host) {
         {"listed_pairs", LIMIT_LISTED_PAIRS},
         {"neighbors", LIMIT_NEIGHBORS},
         {"worlds", LIMIT_WORLDS},
+        {"checkpoints", LIMIT_CHECKPOINTS},
+        {"history_ticks", LIMIT_HISTORY_TICKS},
         {"steps", LIMIT_STEPS},
         {"hz", LIMIT_HZ},
         {"systems", LIMIT_SYSTEMS},
@@ -139,9 +141,10 @@ static void pack_command(msgpack_packer *packer, const Command *command) {
     pack_string(packer, "flags");
     pack_flags(packer, command->flags);
     pack_string(packer, "params");
-    msgpack_pack_array(packer, command->params.count);
-    for (size_t i = 0; i < command->params.count; i++) {
-        const Param *param = &command->params.items[i];
+    size_t count = command->params.count + ((command->flags & COMMAND_READS_PAST) != 0);
+    msgpack_pack_array(packer, count);
+    for (size_t i = 0; i < count; i++) {
+        const Param *param = i < command->params.count ? &command->params.items[i] : &AT_PARAM;
         msgpack_pack_map(packer, 4);
         pack_text_entry(packer, "name", param->name);
         pack_text_entry(packer, "type", text_from(param_type_name(param->type)));
@@ -189,6 +192,9 @@ static bool stats(Call *call, void *arguments, Error *err) {
         {"closed_for_memory", host->counters.closed_for_memory},
         {"received_bytes", host->counters.received_bytes},
         {"sent_bytes", host->counters.sent_bytes},
+        {"stored_bytes", host->data_dir.written_bytes},
+        {"syncs", host->data_dir.syncs},
+        {"snapshots", host->data_dir.snapshots},
     };
     pack_figures(call_result(call), figures, G_N_ELEMENTS(figures));
     return true;

@@ -164,7 +164,7 @@ const Command COMMAND_GET_DATA = {
     .summary = "Read one entity's components and values.",
     .returns = "{entity, name?, components: [term], data: {field: value}, pairs?: [{relation, "
                "target, data}]}",
-    .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE,
+    .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE | COMMAND_READS_PAST,
     .params = PARAMS(WORLD_PARAM, PARAM(GetArgs, entity, PARAM_ENTITY, REQUIRED, "The entity."),
                      PARAM(GetArgs, fields, PARAM_LIST, OPTIONAL,
                            "The fields to return. Default: all that it has."),

@@ -142,7 +142,7 @@ const Command COMMAND_REDUCE = {
     .name = COMMAND_NAME("reduce"),
     .summary = "Compute sums, extremes, means and counts across entities.",
     .returns = "{name: value}, or with group_by a list of {key, values}",
-    .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE,
+    .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE | COMMAND_READS_PAST,
     .params =
         PARAMS(WORLD_PARAM, SUBJECT_PARAMS(ReduceArgs),
                PARAM(ReduceArgs, values, PARAM_MAP, REQUIRED,

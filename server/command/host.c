@@ -3,14 +3,13 @@
 #include "server/base/check.h"
 #include "server/base/limits.h"
 #include "server/command/commands.h"
+#include "server/command/durable.h"
 #include "server/command/pace.h"
 #include "server/command/session.h"
 #include "server/sim/systems.h"
 
 // About what the first pages of a world's schema, index and tables take.
 #define EMPTY_WORLD_BYTES (8 * PAGE_BYTES)
-
-const char *const LIFETIME_NAMES[] = {"memory", "connection", NULL};
 
 void host_init(Host *host, const HostOptions *options) {
     *host = (Host){
@@ -23,6 +22,7 @@ void host_init(Host *host, const HostOptions *options) {
     };
     pool_init(&host->pool, options->memory_limit_bytes);
     host->arena->pool = &host->pool;
+    data_dir_init(&host->data_dir, &host->pool, &options->data);
     check_allocated(msgpack_zone_init(&host->zone, MSGPACK_ZONE_CHUNK_SIZE));
     for (const Command *const *command = COMMANDS; *command != NULL; command++) {
         g_hash_table_insert(host->methods, (void *)&(*command)->name, (void *)*command);
@@ -30,6 +30,7 @@ void host_init(Host *host, const HostOptions *options) {
 }
 
 void host_destroy(Host *host) {
+    host_finish_storing(host);
     size_t count = 0;
     HostedWorld **worlds = host_list_worlds(host, host->arena, &count);
     for (size_t i = 0; i < count; i++) {
@@ -76,12 +77,24 @@ bool host_resolve_world(Host *host, Text name, HostedWorld **hosted, Error *err)
         suggestion_append(&suggestion, err);
         return false;
     }
-    if (!host_admit_world(host, name, err)) {
+    Lifetime lifetime;
+    return host_choose_lifetime(host, (Text){0}, &lifetime, err) &&
+           host_add_world(host, image_of_new_world(&host->pool, name, 1, UINT32_MAX), lifetime,
+                          NULL, hosted, err);
+}
+
+bool host_choose_lifetime(const Host *host, Text name, Lifetime *lifetime, Error *err) {
+    int choice = 0;
+    if (!params_choose("lifetime", name, LIFETIME_NAMES, &choice, err)) {
         return false;
     }
-    World world;
-    world_init(&world, &host->pool, 1, UINT32_MAX);
-    *hosted = host_add_world(host, name, world, LIFETIME_MEMORY, NULL);
+    *lifetime = (Lifetime)choice;
+    if (*lifetime == LIFETIME_DURABLE && host->data_dir.disk == NULL) {
+        *lifetime = LIFETIME_MEMORY;
+        return name.data == NULL ||
+               FAIL(err, ECSD_STORAGE,
+                    "this daemon was started with --memory, so no world is durable");
+    }
     return true;
 }
 
@@ -96,20 +109,34 @@ bool host_admit_world(Host *host, Text name, Error *err) {
            pool_admit(&host->pool, DEMAND_GROWTH, EMPTY_WORLD_BYTES, err);
 }
 
-HostedWorld *host_add_world(Host *host, Text name, World world, Lifetime lifetime, Session *owner) {
-    HostedWorld *hosted = g_new(HostedWorld, 1);
-    *hosted = (HostedWorld){
-        .world = world,
-        .name = {g_strndup(name.data, name.size), name.size},
-        .lifetime = lifetime,
-        .owner = lifetime == LIFETIME_CONNECTION ? owner : NULL,
-        .holders = 1,
-    };
-    if (hosted->owner != NULL) {
-        hosted->owner->worlds = g_slist_prepend(hosted->owner->worlds, hosted);
+bool host_add_world(Host *host, Image image, Lifetime lifetime, Session *owner,
+                    HostedWorld **hosted, Error *err) {
+    Log *log = lifetime == LIFETIME_DURABLE ? log_new(&host->data_dir) : NULL;
+    if (!host_admit_world(host, image.name, err) ||
+        (log != NULL && !log_restart_from(log, &image, host->arena, err))) {
+        g_clear_pointer(&log, log_release);
+        image_release(&image);
+        return false;
     }
+    *hosted = hosted_new(image, lifetime);
+    if (log != NULL) {
+        hosted_attach_log(*hosted, log);
+    }
+    if (lifetime == LIFETIME_CONNECTION) {
+        CHECK(owner != NULL);
+        (*hosted)->owner = owner;
+        owner->worlds = g_slist_prepend(owner->worlds, *hosted);
+    }
+    host_insert_world(host, *hosted);
+    return true;
+}
+
+void host_insert_world(Host *host, HostedWorld *hosted) {
+    double hz = hosted->pace.hz;
     g_hash_table_insert(host->worlds, &hosted->name, hosted);
-    return hosted;
+    hosted->pace.hz = 0;
+    pace_set(host, hosted, hz);
+    hosted_record_history(hosted);
 }
 
 void host_drop_world(Host *host, HostedWorld *hosted) {
@@ -118,17 +145,20 @@ void host_drop_world(Host *host, HostedWorld *hosted) {
     if (hosted->owner != NULL) {
         hosted->owner->worlds = g_slist_remove(hosted->owner->worlds, hosted);
     }
-    world_release(&hosted->world);
-    hosted->is_dropped = true;
-    hosted_release(hosted);
+    hosted_discard(hosted);
 }
 
 bool host_tick(Host *host, HostedWorld *hosted, Arena *arena, double dt, Applied *counts,
                Error *err) {
-    if (!systems_admit_tick(&hosted->world, err)) {
+    if (!systems_admit_tick(&hosted->world, err) || !hosted_log_tick(hosted, dt, err)) {
         return false;
     }
+    uint64_t started_ns = hosted->log != NULL ? host->options.clock_ns() : 0;
     world_tick(host->engine, &hosted->world, arena, dt, counts);
+    if (hosted->log != NULL) {
+        hosted->log->replay_ns += host->options.clock_ns() - started_ns;
+    }
+    hosted_record_history(hosted);
     return true;
 }
 
@@ -148,9 +178,18 @@ HostedWorld **host_list_worlds(const Host *host, Arena *arena, size_t *count) {
     return worlds;
 }
 
-void hosted_release(HostedWorld *hosted) {
-    if (--hosted->holders == 0) {
-        g_free((char *)hosted->name.data);
-        g_free(hosted);
+static void find_largest_history(void *name, void *value, void *context) {
+    (void)name;
+    History *history = &((HostedWorld *)value)->history;
+    History **largest = context;
+    if (history_oldest(history) != NULL &&
+        (*largest == NULL || history->bytes > (*largest)->bytes)) {
+        *largest = history;
     }
+}
+
+bool host_forget_history(Host *host) {
+    History *largest = NULL;
+    g_hash_table_foreach(host->worlds, find_largest_history, &largest);
+    return largest != NULL && history_forget_oldest(largest);
 }

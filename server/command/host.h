@@ -4,38 +4,11 @@
 
 #include <glib.h>
 
+#include "server/command/hosted.h"
 #include "server/expr/instructions.h"
-#include "server/sim/tick.h"
 
 // A long run of ticks lets clients in this often.
 #define TURN_NS 1000000
-
-typedef struct Session Session;
-
-typedef enum Lifetime {
-    LIFETIME_MEMORY,
-    LIFETIME_CONNECTION,
-} Lifetime;
-
-extern const char *const LIFETIME_NAMES[];
-
-// How a world ticks by itself. See pace.h.
-typedef struct Pace {
-    double hz; // 0 while it is paused
-    uint64_t started_ns, ticks;
-    GList link; // in Host.running
-} Pace;
-
-// A world under a name. The host holds it until it is dropped; a suspended call may hold it longer.
-typedef struct HostedWorld {
-    World world;
-    Text name;
-    Lifetime lifetime;
-    Session *owner; // of a `connection` world
-    Pace pace;
-    bool is_dropped;
-    uint32_t holders;
-} HostedWorld;
 
 typedef struct Counters {
     uint64_t commands, errors;
@@ -50,6 +23,7 @@ typedef struct HostOptions {
     size_t threads; // that run programs; 0 means 1
     InstructionSet instructions;
     Text token; // borrowed for the host's life
+    DataDirOptions data;
     // A monotonic clock. It paces work and measures it, and never decides a world's state.
     uint64_t (*clock_ns)(void);
 } HostOptions;
@@ -63,13 +37,15 @@ typedef struct Host {
     GHashTable *worlds;  // Text * to HostedWorld *
     GQueue running;      // of HostedWorld: those that tick by themselves
     Engine *engine;
+    DataDir data_dir;
+    GQueue waiting; // of Session: those with replies that wait for the disk
     Counters counters;
     uint64_t started_ns;
 } Host;
 
 void host_init(Host *host, const HostOptions *options);
 
-// Every session must have been closed.
+// Every session must have been closed, and no job be under way. Durable worlds get a last snapshot.
 void host_destroy(Host *host);
 
 bool host_is_token(const Host *host, Text given);
@@ -79,12 +55,21 @@ HostedWorld *host_find_world(const Host *host, Text name);
 // A name that was not given is "default", which is made if it is missing.
 bool host_resolve_world(Host *host, Text name, HostedWorld **hosted, Error *err);
 
+// Reads a `lifetime`. The default is "durable" if there is a data directory.
+bool host_choose_lifetime(const Host *host, Text name, Lifetime *lifetime, Error *err);
+
 // Checks that a world may be added under this name.
 bool host_admit_world(Host *host, Text name, Error *err);
 
-// Takes over the world. The name must have been admitted.
-HostedWorld *host_add_world(Host *host, Text name, World world, Lifetime lifetime, Session *owner);
+// Admits a world under the image's name, and starts to store it if it is durable. Takes over the
+// image, also when it fails.
+bool host_add_world(Host *host, Image image, Lifetime lifetime, Session *owner,
+                    HostedWorld **hosted, Error *err);
 
+// Takes over a world whose name is free, and lets it run at its rate.
+void host_insert_world(Host *host, HostedWorld *hosted);
+
+// Takes it out of the host. Its file, if it has one, stays.
 void host_drop_world(Host *host, HostedWorld *hosted);
 
 // Every tick goes through here, whether `update` or `run` asked for it. Adds to *counts. A tick
@@ -95,7 +80,8 @@ bool host_tick(Host *host, HostedWorld *hosted, Arena *arena, double dt, Applied
 // The worlds, sorted by name, in an array in the arena.
 HostedWorld **host_list_worlds(const Host *host, Arena *arena, size_t *count);
 
-void hosted_release(HostedWorld *hosted);
+// Frees the oldest tick of the largest history. Returns false if there is none.
+bool host_forget_history(Host *host);
 
 static inline Text world_name_or_default(Text name) {
     return name.data != NULL ? name : TEXT("default");

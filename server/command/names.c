@@ -51,7 +51,7 @@ const Command COMMAND_LOOKUP = {
     .name = COMMAND_NAME("lookup"),
     .summary = "Find the entity that has a name.",
     .returns = "{entity}",
-    .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE,
+    .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE | COMMAND_READS_PAST,
     .params = PARAMS(WORLD_PARAM, PARAM(NameArgs, name, PARAM_TEXT, REQUIRED, "The name.")),
     .args_bytes = sizeof(NameArgs),
     .run = lookup,
@@ -110,7 +110,7 @@ const Command COMMAND_LIST_NAMES = {
     .name = COMMAND_NAME("list_names"),
     .summary = "List the names of those entities that have one.",
     .returns = "{count, entities, names}",
-    .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE,
+    .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE | COMMAND_READS_PAST,
     .params = PARAMS(
         WORLD_PARAM, SUBJECT_PARAMS(NamesArgs),
         PARAM(NamesArgs, containing, PARAM_TEXT, OPTIONAL, "Only the names that have this text."),

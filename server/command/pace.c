@@ -11,7 +11,8 @@ static uint64_t due_ns(const Pace *pace) {
 
 void pace_set(Host *host, HostedWorld *hosted, double hz) {
     Pace *pace = &hosted->pace;
-    if (hz == pace->hz) {
+    if (hz == pace->hz || hosted->is_replaying) {
+        pace->hz = hz;
         return;
     }
     if (pace->hz > 0) {
@@ -42,7 +43,7 @@ void pace_run_due(Host *host) {
         } else {
             pace->ticks++;
         }
-        // A world that has no memory for a tick stands still until it has.
+        // A world that has no memory, or no disk space, for a tick stands still until it has.
         Error unused;
         host_tick(host, hosted, host->arena, 1 / pace->hz, &(Applied){0}, &unused);
         now_ns = host->options.clock_ns();

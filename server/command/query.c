@@ -159,7 +159,7 @@ const Command COMMAND_QUERY = {
     .summary = "Read the ids and fields of entities, as they are at one instant.",
     .returns = "{tick, epoch, count, fields: [{name, dtype, shape}], slices: [slice] or rows: "
                "[{entity, data}]}",
-    .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE,
+    .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE | COMMAND_READS_PAST,
     .params = PARAMS(
         WORLD_PARAM, SUBJECT_PARAMS(QueryArgs),
         PARAM(QueryArgs, fields, PARAM_LIST, OPTIONAL,
@@ -207,7 +207,7 @@ const Command COMMAND_COUNT = {
     .name = COMMAND_NAME("count"),
     .summary = "Count entities.",
     .returns = "integer",
-    .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE,
+    .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE | COMMAND_READS_PAST,
     .params = PARAMS(WORLD_PARAM, SUBJECT_PARAMS(CountArgs)),
     .args_bytes = sizeof(CountArgs),
     .run = count,

@@ -35,6 +35,7 @@ void session_abandon_replies(Session *session) {
     if (session_is_suspended(session)) {
         end_suspension(session);
     }
+    receipts_clear(session);
     outbox_clear(&session->outbox);
 }
 
@@ -44,11 +45,12 @@ void session_close(Session *session) {
         host_drop_world(session->host, session->worlds->data);
     }
     pins_release(session);
+    upload_clear(&session->upload);
     g_free(session->name);
     session->host->counters.connections--;
 }
 
-static void respond_with_error(Session *session, uint64_t msgid, const Error *err) {
+void session_respond_with_error(Session *session, uint64_t msgid, const Error *err) {
     msgpack_packer *packer = &session->outbox.packer;
     rpc_begin_response(packer, msgid);
     msgpack_pack_array(packer, err->line > 0 ? 3 : 2);
@@ -69,9 +71,22 @@ static void conclude(Call *call, bool succeeded, size_t queued_bytes, const Erro
     if (!succeeded) {
         call->continuation = NULL;
         outbox_truncate(call->outbox, queued_bytes);
-        respond_with_error(call->session, call->msgid, err);
+        session_respond_with_error(call->session, call->msgid, err);
     } else if (call->continuation == NULL && !call->has_result) {
         msgpack_pack_nil(call_result(call));
+    }
+}
+
+// A refusal waits for the disk too: it may tell of a write that is not kept yet.
+static void withhold_reply(Call *call, size_t queued_bytes) {
+    // The rest of a long read comes from what it retained, which its start has waited for.
+    if (hosted_needs_receipts(call->hosted) && !call->has_told &&
+        outbox_bytes(call->outbox) > queued_bytes) {
+        call->has_told = true;
+        bool has_ticked = call->hosted->world.tick != call->first_tick;
+        receipts_add(call->session, call->hosted->log,
+                     (Telling){queued_bytes, call->continuation == NULL, call->msgid,
+                               .insists = has_ticked});
     }
 }
 
@@ -96,6 +111,7 @@ static void run_request(Session *session, List request, uint64_t msgid) {
     bool succeeded = decode_params(request, &params, &err) &&
                      call_dispatch(&call, &request.items[2], params, &err);
     conclude(&call, succeeded, queued_bytes, &err);
+    withhold_reply(&call, queued_bytes);
     if (call.continuation != NULL) {
         suspend(session, &call);
     } else {
@@ -141,7 +157,7 @@ bool session_refuse(Session *session, Text frame_start, const Error *err) {
     if (!rpc_peek_request(frame_start.data, frame_start.size, &msgid)) {
         return false;
     }
-    respond_with_error(session, msgid, err);
+    session_respond_with_error(session, msgid, err);
     return true;
 }
 
@@ -155,6 +171,7 @@ void session_resume(Session *session) {
     bool succeeded = continuation(call, call->state, &err);
     CHECK(succeeded || !had_result);
     conclude(call, succeeded, queued_bytes, &err);
+    withhold_reply(call, queued_bytes);
     if (call->continuation == NULL) {
         end_suspension(session);
     }

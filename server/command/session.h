@@ -4,6 +4,18 @@
 #define ECSD_COMMAND_SESSION_H
 
 #include "server/command/call.h"
+#include "server/command/receipts.h"
+
+// The parts of a file that a client has sent so far.
+typedef struct Upload {
+    Block *block; // or NULL
+    size_t bytes;
+} Upload;
+
+static inline void upload_clear(Upload *upload) {
+    block_release(upload->block);
+    *upload = (Upload){0};
+}
 
 struct Session {
     Host *host;
@@ -14,6 +26,8 @@ struct Session {
     GSList *worlds;   // of HostedWorld: the ones that go when it does
     GHashTable *pins; // by name; NULL until it has one
     Call suspended;   // while its `continuation` is set
+    Receipts receipts;
+    Upload upload;
     // Asks whatever carries the session to give it a turn. May be NULL.
     void (*wake)(void *context);
     void *wake_context;
@@ -42,6 +56,8 @@ bool session_receive(Session *session, Text frame, size_t values);
 // Answers with an error the request that starts with these bytes, without reading the rest.
 // Returns false if they are not the start of a request.
 bool session_refuse(Session *session, Text frame_start, const Error *err);
+
+void session_respond_with_error(Session *session, uint64_t msgid, const Error *err);
 
 static inline bool session_is_suspended(const Session *session) {
     return session->suspended.continuation != NULL;

@@ -169,7 +169,7 @@ const Command COMMAND_NEIGHBORS = {
     .name = COMMAND_NAME("neighbors"),
     .summary = "Find all pairs of entities within a radius, or the k nearest to points.",
     .returns = "{count, a, b, distances?} for pairs; {count, entities, distances, counts?} for k",
-    .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE,
+    .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE | COMMAND_READS_PAST,
     .params = PARAMS(
         WORLD_PARAM, SUBJECT_PARAMS(NeighborsArgs),
         PARAM(NeighborsArgs, field, PARAM_TEXT, REQUIRED,

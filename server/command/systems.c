@@ -177,7 +177,7 @@ const Command COMMAND_LIST_SYSTEMS = {
     .summary = "List the systems in the order that they run, with their fields and their times.",
     .returns = "[{name, match, code, params, before, after, every, enabled, reads, "
                "writes, runs, last_count, last_ns, total_ns, refusals, last_refusal?}]",
-    .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE,
+    .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE | COMMAND_READS_PAST,
     .params = PARAMS(WORLD_PARAM),
     .args_bytes = sizeof(WorldArgs),
     .run = list_systems,
@@ -217,7 +217,7 @@ const Command COMMAND_GET_GLOBALS = {
     .name = COMMAND_NAME("get_globals"),
     .summary = "Read the world's globals, in the form that set_globals takes.",
     .returns = "{name: value}",
-    .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE,
+    .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE | COMMAND_READS_PAST,
     .params = PARAMS(WORLD_PARAM),
     .args_bytes = sizeof(WorldArgs),
     .run = get_globals,

@@ -5,8 +5,6 @@
 #include "server/command/commands.h"
 #include "server/command/pace.h"
 
-#define LEAST_HZ 0.001
-
 typedef struct UpdateArgs {
     Text world;
     Number dt;
@@ -64,7 +62,7 @@ const Command COMMAND_UPDATE = {
 
     .summary = "Tick the world: apply what is staged, run the systems, apply what they staged.",
     .returns = "{tick, epoch, applied, skipped}",
-    .flags = COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_BATCHABLE,
+    .flags = COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_LOGS_ITSELF | COMMAND_BATCHABLE,
     .params = PARAMS(
         WORLD_PARAM,
         PARAM(UpdateArgs, dt, PARAM_NUMBER, OPTIONAL, "The seconds in a tick. Default: 1/60."),
@@ -81,9 +79,9 @@ typedef struct RunArgs {
 
 static bool run_world(Call *call, void *arguments, Error *err) {
     const RunArgs *args = arguments;
-    if (args->hz.value < LEAST_HZ || args->hz.value > LIMIT_HZ) {
+    if (args->hz.value < LIMIT_LEAST_HZ || args->hz.value > LIMIT_HZ) {
         return FAIL(err, args->hz.value > LIMIT_HZ ? ECSD_LIMIT : ECSD_BAD_REQUEST,
-                    "'hz' is from %g to %d, got %g", LEAST_HZ, LIMIT_HZ, args->hz.value);
+                    "'hz' is from %g to %d, got %g", LIMIT_LEAST_HZ, LIMIT_HZ, args->hz.value);
     }
     pace_set(call->host, call->hosted, args->hz.value);
     return true;

@@ -1,7 +1,13 @@
 // Commands that make, describe and delete worlds.
+#include "server/command/worlds.h"
+
+#include "server/base/limits.h"
 #include "server/command/commands.h"
+#include "server/command/receipts.h"
 #include "server/query/spatial_index.h"
 #include "server/store/names.h"
+
+static const char *const SYNC_NAMES[] = {"always", "tick", NULL};
 
 static void pack_components(msgpack_packer *packer, const Schema *schema) {
     size_t count = 0;
@@ -34,9 +40,31 @@ static void pack_tables(msgpack_packer *packer, const World *world) {
     }
 }
 
-static void pack_world(msgpack_packer *packer, const HostedWorld *hosted, bool in_detail) {
-    const World *world = &hosted->world;
-    msgpack_pack_map(packer, in_detail ? 10 : 7);
+// Packs five entries.
+static void pack_keeping(msgpack_packer *packer, const HostedWorld *hosted) {
+    const World *oldest = history_oldest(&hosted->history);
+    pack_text_entry(packer, "sync", text_from(SYNC_NAMES[hosted->settings.syncs_on_tick]));
+    pack_number_entry(packer, "history", hosted->settings.history.ticks);
+    pack_number_entry(packer, "history_bytes", hosted->settings.history.bytes);
+    pack_string(packer, "oldest_tick");
+    if (oldest != NULL) {
+        msgpack_pack_uint64(packer, oldest->tick);
+    } else {
+        msgpack_pack_nil(packer);
+    }
+    pack_string(packer, "checkpoints");
+    msgpack_pack_array(packer, checkpoints_count(&hosted->checkpoints));
+    for (size_t i = 0; i < checkpoints_count(&hosted->checkpoints); i++) {
+        const Checkpoint *checkpoint = checkpoint_get(&hosted->checkpoints, i);
+        msgpack_pack_map(packer, 2);
+        pack_text_entry(packer, "name", cell_text(checkpoint->name));
+        pack_number_entry(packer, "tick", checkpoint->world.tick);
+    }
+}
+
+static void pack_world(msgpack_packer *packer, const HostedWorld *hosted, const World *world,
+                       bool in_detail) {
+    msgpack_pack_map(packer, in_detail ? 16 : 8);
     pack_text_entry(packer, "world", hosted->name);
     pack_text_entry(packer, "lifetime", text_from(LIFETIME_NAMES[hosted->lifetime]));
     pack_number_entry(packer, "tick", world->tick);
@@ -45,7 +73,9 @@ static void pack_world(msgpack_packer *packer, const HostedWorld *hosted, bool i
     pack_number_entry(packer, "staged", world->staged.changes);
     pack_string(packer, "hz");
     msgpack_pack_double(packer, hosted->pace.hz);
+    pack_bool_entry(packer, "read_only", hosted->is_read_only);
     if (in_detail) {
+        pack_keeping(packer, hosted);
         pack_string(packer, "components");
         pack_components(packer, &world->schema);
         pack_string(packer, "tables");
@@ -55,8 +85,42 @@ static void pack_world(msgpack_packer *packer, const HostedWorld *hosted, bool i
     }
 }
 
+void call_return_world(Call *call) {
+    pack_world(call_result(call), call->hosted, call->world, true);
+}
+
+typedef struct SettingsArgs {
+    Text sync;
+    Integer history, history_bytes;
+} SettingsArgs;
+
+#define SETTINGS_PARAMS(Args)                                                                      \
+    PARAM_AT("sync", offsetof(Args, settings.sync), PARAM_TEXT, OPTIONAL,                          \
+             "Which replies wait for the disk: \"always\" (at first), or with \"tick\" only "      \
+             "those of `update`."),                                                                \
+        PARAM_AT("history", offsetof(Args, settings.history), PARAM_INTEGER, OPTIONAL,             \
+                 "How many past ticks to keep, for `at`, `diff` and `restore`. At first 0."),      \
+        PARAM_AT("history_bytes", offsetof(Args, settings.history_bytes), PARAM_INTEGER, OPTIONAL, \
+                 "The most memory that they may take. At first 256 MiB.")
+
+static bool change_settings(const SettingsArgs *args, WorldSettings *settings, Error *err) {
+    int sync = 0;
+    if (!params_choose("sync", args->sync, SYNC_NAMES, &sync, err)) {
+        return false;
+    }
+    if (args->history.value > LIMIT_HISTORY_TICKS) {
+        return FAIL(err, ECSD_LIMIT, "'history' is at most %d ticks", LIMIT_HISTORY_TICKS);
+    }
+    HistoryLimits *history = &settings->history;
+    settings->syncs_on_tick = args->sync.data != NULL ? sync : settings->syncs_on_tick;
+    history->ticks = args->history.given ? args->history.value : history->ticks;
+    history->bytes = args->history_bytes.given ? args->history_bytes.value : history->bytes;
+    return true;
+}
+
 typedef struct CreateArgs {
     Text world;
+    SettingsArgs settings;
     List components;
     Text lifetime;
     Truth exist_ok;
@@ -78,35 +142,53 @@ static bool decode_id_range(List range, uint64_t *first, uint64_t *last, Error *
                 "'id_range' must be [first, last], with 1 <= first <= last <= %u", UINT32_MAX);
 }
 
-static bool create_world(Call *call, void *arguments, Error *err) {
-    const CreateArgs *args = arguments;
-    Text name = world_name_or_default(args->world);
-    int lifetime = 0;
+// Joining a world is logged as a `register`, and only if it has something new, so that it works in
+// one that cannot be written.
+static bool join_world(Call *call, List components, Error *err) {
+    World *trial = world_retain_in(call->arena, call->world);
+    if (!world_register(trial, call->arena, components, err)) {
+        return false;
+    }
+    Message method = message_of_text(TEXT("register"));
+    msgpack_object_kv param = {
+        message_of_text(TEXT("components")),
+        {MSGPACK_OBJECT_ARRAY,
+         {.array = {(uint32_t)components.count, (Message *)components.items}}},
+    };
+    Call inner = *call;
+    inner.is_in_batch = true;
+    return trial->schema.count == call->world->schema.count ||
+           call_dispatch(&inner, &method, (Map){&param, 1}, err);
+}
+
+static bool make_world(Call *call, const CreateArgs *args, Text name, Error *err) {
+    Lifetime lifetime;
     uint64_t first_slot = 0;
     uint64_t last_slot = 0;
-    if (!params_choose("lifetime", args->lifetime, LIFETIME_NAMES, &lifetime, err) ||
+    if (!host_choose_lifetime(call->host, args->lifetime, &lifetime, err) ||
         !decode_id_range(args->id_range, &first_slot, &last_slot, err)) {
         return false;
     }
-    HostedWorld *hosted = args->exist_ok.value ? host_find_world(call->host, name) : NULL;
-    if (hosted != NULL) {
-        if (!world_register(&hosted->world, call->arena, args->components, err)) {
-            return false;
-        }
-    } else {
-        if (!host_admit_world(call->host, name, err)) {
-            return false;
-        }
-        World world;
-        world_init(&world, &call->host->pool, (uint32_t)first_slot, (uint32_t)last_slot);
-        world.seed = args->seed.value;
-        if (!world_register(&world, call->arena, args->components, err)) {
-            world_release(&world);
-            return false;
-        }
-        hosted = host_add_world(call->host, name, world, lifetime, call->session);
+    Image image =
+        image_of_new_world(&call->host->pool, name, (uint32_t)first_slot, (uint32_t)last_slot);
+    image.world.seed = args->seed.value;
+    if (!change_settings(&args->settings, &image.settings, err) ||
+        !world_register(&image.world, call->arena, args->components, err)) {
+        image_release(&image);
+        return false;
     }
-    pack_world(call_result(call), hosted, true);
+    return call_add_world(call, image, lifetime, err);
+}
+
+static bool create_world(Call *call, void *arguments, Error *err) {
+    const CreateArgs *args = arguments;
+    Text name = world_name_or_default(args->world);
+    call_enter(call, args->exist_ok.value ? host_find_world(call->host, name) : NULL);
+    if (call->hosted != NULL ? !join_world(call, args->components, err)
+                             : !make_world(call, args, name, err)) {
+        return false;
+    }
+    call_return_world(call);
     return true;
 }
 
@@ -119,32 +201,60 @@ const Command COMMAND_CREATE_WORLD = {
         WORLD_PARAM,
         PARAM(CreateArgs, components, PARAM_LIST, OPTIONAL, "Component definitions to register."),
         PARAM(CreateArgs, lifetime, PARAM_TEXT, OPTIONAL,
-              "\"memory\" (the default) lasts until the daemon stops, \"connection\" until this "
-              "client leaves."),
+              "\"durable\" (the default, unless the daemon has --memory) is stored, \"memory\" "
+              "lasts until the daemon stops, and \"connection\" until this client leaves."),
         PARAM(CreateArgs, exist_ok, PARAM_BOOL, OPTIONAL,
               "If the world exists, keep it and register the components in it."),
         PARAM(CreateArgs, seed, PARAM_INTEGER, OPTIONAL, "The seed of random(). Default: 0."),
         PARAM(CreateArgs, id_range, PARAM_LIST, OPTIONAL,
               "[first, last]: the slots that its ids may use, so that worlds can share an id "
-              "space.")),
+              "space."),
+        SETTINGS_PARAMS(CreateArgs)),
     .args_bytes = sizeof(CreateArgs),
     .run = create_world,
+};
+
+typedef struct ConfigureArgs {
+    Text world;
+    SettingsArgs settings;
+} ConfigureArgs;
+
+static bool configure_world(Call *call, void *arguments, Error *err) {
+    const ConfigureArgs *args = arguments;
+    WorldSettings settings = call->hosted->settings;
+    if (!change_settings(&args->settings, &settings, err)) {
+        return false;
+    }
+    hosted_configure(call->hosted, settings);
+    call_return_world(call);
+    return true;
+}
+
+const Command COMMAND_CONFIGURE_WORLD = {
+    .name = COMMAND_NAME("configure_world"),
+    .summary = "Change how a world is synced, and how much of its past it keeps.",
+    .returns = "as describe_world",
+    .flags = COMMAND_IN_WORLD | COMMAND_WRITES,
+    .params = PARAMS(WORLD_PARAM, SETTINGS_PARAMS(ConfigureArgs)),
+    .args_bytes = sizeof(ConfigureArgs),
+    .run = configure_world,
 };
 
 static bool describe_world(Call *call, void *arguments, Error *err) {
     (void)arguments;
     (void)err;
-    pack_world(call_result(call), call->hosted, true);
+    call_return_world(call);
     return true;
 }
 
 const Command COMMAND_DESCRIBE_WORLD = {
     .name = COMMAND_NAME("describe_world"),
     .summary = "Show a world's counters, components and tables.",
-    .returns =
-        "{world, lifetime, tick, epoch, entities, staged, hz, components: [definition], tables: "
-        "[{components, count}], indexes: [field]}",
-    .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE,
+    .returns = "{world, lifetime, tick, epoch, entities, staged, hz, read_only, sync, history, "
+               "history_bytes, oldest_tick, checkpoints: [{name, tick}], components: [definition], "
+               "tables: "
+               "[{components, count}], indexes: [field]}",
+    .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE | COMMAND_READS_PAST,
     .params = PARAMS(WORLD_PARAM),
     .args_bytes = sizeof(WorldArgs),
     .run = describe_world,
@@ -155,10 +265,13 @@ static bool list_worlds(Call *call, void *arguments, Error *err) {
     (void)err;
     size_t count = 0;
     HostedWorld **worlds = host_list_worlds(call->host, call->arena, &count);
+    for (size_t i = 0; i < count; i++) {
+        session_await_world(call->session, worlds[i]);
+    }
     msgpack_packer *packer = call_result(call);
     msgpack_pack_array(packer, count);
     for (size_t i = 0; i < count; i++) {
-        pack_world(packer, worlds[i], false);
+        pack_world(packer, worlds[i], &worlds[i]->world, false);
     }
     return true;
 }
@@ -166,22 +279,26 @@ static bool list_worlds(Call *call, void *arguments, Error *err) {
 const Command COMMAND_LIST_WORLDS = {
     .name = COMMAND_NAME("list_worlds"),
     .summary = "List the worlds, by name.",
-    .returns = "[{world, lifetime, tick, epoch, entities, staged, hz}]",
+    .returns = "[{world, lifetime, tick, epoch, entities, staged, hz, read_only}]",
     .run = list_worlds,
 };
 
 static bool drop_world(Call *call, void *arguments, Error *err) {
     (void)arguments;
-    (void)err;
-    host_drop_world(call->host, call->hosted);
-    return true;
+    HostedWorld *hosted = call->hosted;
+    bool is_removed = hosted->log == NULL || log_delete(hosted->log, err);
+    if (is_removed || hosted->log->owner == NULL) {
+        call_enter(call, NULL);
+        host_drop_world(call->host, hosted);
+    }
+    return is_removed;
 }
 
 const Command COMMAND_DROP_WORLD = {
     .name = COMMAND_NAME("drop_world"),
     .summary = "Delete a world and all that is in it.",
     .returns = "nil",
-    .flags = COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_ADMIN,
+    .flags = COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_LOGS_ITSELF | COMMAND_ADMIN,
     .params = PARAMS(PARAM(WorldArgs, world, PARAM_TEXT, REQUIRED, "The world to delete.")),
     .args_bytes = sizeof(WorldArgs),
     .run = drop_world,

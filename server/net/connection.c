@@ -52,9 +52,17 @@ void connection_close(Connection *connection) {
     inbox_shrink(inbox);
 }
 
+static bool waits_for_disk(const Connection *connection) {
+    const Outbox *outbox = &connection->session.outbox;
+    return outbox_sendable_bytes(outbox) == 0 && outbox_bytes(outbox) > 0;
+}
+
 static void on_deadline(uv_timer_t *deadline) {
     Connection *connection = deadline->data;
-    if (!connection->session.is_trusted || connection->has_ended || connection->is_finishing) {
+    if (waits_for_disk(connection)) {
+        uv_timer_start(deadline, on_deadline, LINGER_MS, 0);
+    } else if (!connection->session.is_trusted || connection->has_ended ||
+               connection->is_finishing) {
         connection_close(connection);
     }
 }
@@ -147,6 +155,9 @@ void connection_end_turn(Connection *connection) {
         connection->transport->send(connection);
     }
     set_ready(connection, false);
+    if (connection->session.receipts.is_lost) {
+        connection_close(connection);
+    }
     if (connection->is_closed) {
         return;
     }
@@ -156,7 +167,7 @@ void connection_end_turn(Connection *connection) {
     bool has_replies = session_is_suspended(session) || outbox_bytes(&session->outbox) > 0 ||
                        connection->is_blocked;
     if (has_requests || has_replies) {
-        set_ready(connection, !connection->is_blocked ||
+        set_ready(connection, (!connection->is_blocked && !waits_for_disk(connection)) ||
                                   (has_requests && connection->state == INTAKE_NEEDS_TURN));
     } else if (connection->has_ended || connection->server->is_stopping) {
         connection_close(connection);
@@ -183,7 +194,8 @@ void connection_tidy(Connection *connection) {
 size_t connection_give_back(Connection *connection) {
     shrink_inbox(connection);
     bool has_stalled = uv_now(&connection->server->loop) - connection->last_progress_ms >= STALL_MS;
-    if (!has_stalled || connection->is_ready || connection->is_closed) {
+    if (!has_stalled || connection->is_ready || connection->is_closed ||
+        waits_for_disk(connection)) {
         return 0;
     }
     return outbox_bytes(&connection->session.outbox) +

@@ -9,6 +9,7 @@
 #include "server/net/connection.h"
 #include "server/net/http/http.h"
 #include "server/net/listener.h"
+#include "server/net/storing.h"
 
 #define POLL_NS 100000
 #define TIDY_MS 200
@@ -61,6 +62,7 @@ static void keep_pace(Server *server) {
         return;
     }
     pace_run_due(&server->host);
+    storing_commit(server);
     uint64_t wait_ms = (pace_wait_ns(&server->host) + NS_PER_MS - 1) / NS_PER_MS;
     uv_update_time(&server->loop);
     uv_timer_start(&server->pacing, wake_for_ticks, wait_ms, 0);
@@ -76,6 +78,7 @@ static void serve_connections(Server *server) {
         connection_run(link->data);
     }
     server->running = NULL;
+    storing_commit(server);
     for (guint left = server->ready.length; left > 0 && server->ready.head != NULL; left--) {
         connection_end_turn(server->ready.head->data);
     }
@@ -89,7 +92,8 @@ static void take_turn(uv_check_t *turn) {
     keep_pace(turn->loop->data);
 }
 
-// Gives up the memory of idle connections first, then the stalled connection that holds the most.
+// Gives up the memory of idle connections first, then the oldest history, then the stalled
+// connection that holds the most.
 static bool reclaim(void *context) {
     Server *server = context;
     size_t used_bytes = server->host.pool.used_bytes;
@@ -103,7 +107,7 @@ static bool reclaim(void *context) {
             worst_bytes = MAX(bytes, worst_bytes);
         }
     }
-    if (server->host.pool.used_bytes < used_bytes) {
+    if (server->host.pool.used_bytes < used_bytes || host_forget_history(&server->host)) {
         return true;
     }
     if (worst != NULL) {
@@ -163,6 +167,8 @@ void server_init(Server *server, const HostOptions *options) {
     uv_idle_init(loop, &server->polling);
     uv_timer_init(loop, &server->tidying);
     uv_timer_init(loop, &server->pacing);
+    uv_timer_init(loop, &server->syncing);
+    uv_unref((uv_handle_t *)&server->syncing);
     signal(SIGPIPE, SIG_IGN);
     for (size_t i = 0; i < G_N_ELEMENTS(server->signals); i++) {
         uv_signal_init(loop, &server->signals[i]);

@@ -1,7 +1,8 @@
 // The Server is the event loop. One thread runs it and owns every world.
 //
 // Each turn: libuv reads what has arrived; every connection that has work runs its complete frames,
-// up to a budget; then each sends its replies in one write. After a request the loop polls for a
+// up to a budget; each log is written once; then each connection sends, in one write, the replies
+// that need not wait for a sync. After a request the loop polls for a
 // moment before it sleeps, which more than halves a round trip. An idle daemon uses no CPU.
 #ifndef ECSD_NET_SERVER_H
 #define ECSD_NET_SERVER_H
@@ -33,6 +34,7 @@ typedef struct Server {
     uint64_t poll_until_ns;
     bool may_poll;     // on one CPU, polling would only delay the client
     uv_timer_t pacing; // until a running world's next tick
+    uv_timer_t syncing;
     uv_timer_t tidying;
     bool was_active; // since the last tidying
     uv_signal_t signals[2];

@@ -58,17 +58,17 @@ static void on_written(uv_write_t *write, int status) {
     connection_note_writable(connection);
 }
 
-// Returns how many buffers it filled, with whole segments that have about `most_bytes`.
+// Returns how many buffers it filled, with up to `most_bytes`.
 static unsigned gather_buffers(Outbox *outbox, size_t most_bytes, uv_buf_t *buffers,
                                size_t *bytes) {
     size_t available = 0;
     const Segment *segments = outbox_segments(outbox, &available);
     unsigned count = 0;
+    most_bytes = MIN(most_bytes, outbox_sendable_bytes(outbox));
     for (*bytes = 0; count < MIN(available, MOST_WRITE_BUFFERS) && *bytes < most_bytes; count++) {
         buffers[count] = (uv_buf_t){.base = (char *)segments[count].data,
-                                    .len = MIN(segments[count].bytes, most_bytes)};
+                                    .len = MIN(segments[count].bytes, most_bytes - *bytes)};
         *bytes += buffers[count].len;
-        most_bytes = buffers[count].len < segments[count].bytes ? 0 : most_bytes;
     }
     return count;
 }

@@ -92,7 +92,9 @@ bool match_add_term(MatchBuilder *builder, TermRole role, Part part, bool ends_c
 static bool add_terms(MatchBuilder *builder, List list, TermRole role, Error *err) {
     for (size_t i = 0; i < list.count; i++) {
         Part part;
-        if (!part_decode(builder->world, &list.items[i], &part, err) ||
+        bool is_taken = part_decode(builder->world, &list.items[i], &part, err) ||
+                        (builder->takes_dead_targets && err->code == ECSD_UNKNOWN_ENTITY);
+        if (!is_taken ||
             !match_add_term(builder, role, part, role == TERM_ANY && i + 1 == list.count, err)) {
             return false;
         }
@@ -169,10 +171,8 @@ static void hide_unless_named(MatchBuilder *builder, ComponentId tag) {
     imply(builder, TERM_WITHOUT, tag);
 }
 
-bool match_decode(const World *world, Arena *arena, const Message *message, Match *match,
-                  Error *err) {
-    *match = (Match){0};
-    MatchBuilder builder = {world, arena, .match = match};
+static bool build_match(MatchBuilder builder, const Message *message, Error *err) {
+    *builder.match = (Match){0};
     Text text;
     if (!(message_text(message, &text) ? match_parse_text(&builder, text, err)
                                        : decode_map(&builder, message, err)) ||
@@ -183,6 +183,17 @@ bool match_decode(const World *world, Arena *arena, const Message *message, Matc
     hide_unless_named(&builder, COMPONENT_DISABLED);
     hide_unless_named(&builder, COMPONENT_PREFAB);
     return true;
+}
+
+bool match_decode(const World *world, Arena *arena, const Message *message, Match *match,
+                  Error *err) {
+    return build_match((MatchBuilder){world, arena, .match = match}, message, err);
+}
+
+bool match_decode_kept(const World *world, Arena *arena, const Message *message, Match *match,
+                       Error *err) {
+    return build_match((MatchBuilder){world, arena, match, .takes_dead_targets = true}, message,
+                       err);
 }
 
 ComponentList match_components(Arena *arena, const Match *match) {

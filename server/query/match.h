@@ -49,6 +49,10 @@ typedef struct Match {
 bool match_decode(const World *world, Arena *arena, const Message *message, Match *match,
                   Error *err);
 
+// The same for a match that a system has kept, whose pairs' targets may have died since.
+bool match_decode_kept(const World *world, Arena *arena, const Message *message, Match *match,
+                       Error *err);
+
 // Resolves a term as a request writes it: a component, a pair, or an entity as a tag. A target is
 // alive or pending, or a wildcard.
 bool part_decode(const World *world, const Message *message, Part *part, Error *err);

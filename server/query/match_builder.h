@@ -15,6 +15,7 @@ typedef struct MatchBuilder {
     Arena *arena;
     Match *match;
     RegionArgs near, within;
+    bool takes_dead_targets;
 } MatchBuilder;
 
 // Fails with `limit`, or if a change filter's component is not tracked.

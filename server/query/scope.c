@@ -92,13 +92,14 @@ static bool resolve_value(const Resolution *resolution, const Name *name, Symbol
         return true;
     }
     const Symbol *pinned = find_pinned(scope, name);
-    if (pinned != NULL && (pinned->kind == SYMBOL_FIELD || pinned->kind == SYMBOL_UNKNOWN)) {
+    if (pinned != NULL && pinned->kind == SYMBOL_UNKNOWN) {
         *symbol = *pinned;
         return true;
     }
-    if (pinned == NULL && (memchr(text.data, '.', text.size) || schema_has_field(schema, text))) {
-        const Field *field = NULL;
-        if (!schema_resolve_field(schema, &scope->fields, text, &field, err)) {
+    if (pinned != NULL ? pinned->kind == SYMBOL_FIELD
+                       : memchr(text.data, '.', text.size) || schema_has_field(schema, text)) {
+        const Field *field = pinned != NULL ? symbol_field(scope->world, pinned) : NULL;
+        if (pinned == NULL && !schema_resolve_field(schema, &scope->fields, text, &field, err)) {
             return false;
         }
         if (field->is_pair_data) {
@@ -144,7 +145,7 @@ void programs_hold(void *data, size_t bytes, Hold hold) {
     for (Program **next = data; next < (Program **)data + bytes / sizeof *next; next++) {
         if (hold == RELEASE) {
             program_release(*next);
-        } else if (*next != NULL) {
+        } else if (hold == RETAIN && *next != NULL) {
             program_retain(*next);
         }
     }

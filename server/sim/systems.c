@@ -169,6 +169,21 @@ void system_remove(World *world, Arena *arena, size_t index) {
     commit_systems(world, systems, count);
 }
 
+bool system_compile_as(Engine *engine, World *world, Arena *arena, System *system, GArray *lookups,
+                       Error *err) {
+    system->program = ARENA_ZEROED(arena, Program, 1);
+    system->program->lookups = lookups;
+    return compile_system(engine, world, arena, system, err);
+}
+
+bool systems_replace(World *world, Arena *arena, System *systems, size_t count, Error *err) {
+    if (!schedule_systems(arena, systems, count, err)) {
+        return false;
+    }
+    commit_systems(world, systems, count);
+    return true;
+}
+
 bool globals_replace(Engine *engine, World *world, Arena *arena, Block *globals, Error *err) {
     Block *old = world->globals;
     System *systems = draft_systems(world, arena);

@@ -54,6 +54,12 @@ bool system_replace(Engine *engine, World *world, Arena *arena, size_t index, Sy
                     Error *err);
 void system_remove(World *world, Arena *arena, size_t index);
 
+// For reading systems back. The first gives one a program, which the arena holds, in which names
+// mean what these earlier answers (of Lookup) say. The second retains them all, with their serials.
+bool system_compile_as(Engine *engine, World *world, Arena *arena, System *system, GArray *lookups,
+                       Error *err);
+bool systems_replace(World *world, Arena *arena, System *systems, size_t count, Error *err);
+
 // Retains new globals in place of the old, unless that would break a system.
 bool globals_replace(Engine *engine, World *world, Arena *arena, Block *globals, Error *err);
 

@@ -90,3 +90,35 @@ void entity_index_release(Pool *pool, EntityIndex *index, const Entity *ids, siz
         }
     }
 }
+
+static inline bool restore_slot(Pool *pool, EntityIndex *index, Entity entity, Slot slot) {
+    uint32_t number = entity_number(index, entity);
+    if (entity > HIGHEST_ENTITY || number >= index->numbers.bound || slot.life == 0 ||
+        read_slot(index, entity)->life != 0) {
+        return false;
+    }
+    *write_slot(pool, index, number) = slot;
+    return true;
+}
+
+bool entity_index_restore(Pool *pool, EntityIndex *index, const Entity *ids, size_t count,
+                          RowRef first) {
+    for (uint32_t i = 0; i < count; i++) {
+        if (!restore_slot(pool, index, ids[i],
+                          (Slot){(uint32_t)(ids[i] >> 32) * 2 + 1, first + i})) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool entity_index_restore_free(Pool *pool, EntityIndex *index, const void *ids, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        Entity next = entity_at(ids, i);
+        if (!restore_slot(pool, index, next, (Slot){(uint32_t)(next >> 32) * 2, 0})) {
+            return false;
+        }
+        stack_push(pool, &index->numbers.released, entity_number(index, next));
+    }
+    return true;
+}

@@ -85,4 +85,11 @@ void entity_index_place(Pool *pool, EntityIndex *index, const Entity *ids, size_
 
 void entity_index_release(Pool *pool, EntityIndex *index, const Entity *ids, size_t count);
 
+// For rebuilding an index whose `numbers.bound` is set: these record entities in consecutive rows,
+// and the ids that the free slots will get, which may be unaligned. A slot that is given neither
+// way is never used. Both return false for an id that is out of range, or whose slot is taken.
+bool entity_index_restore(Pool *pool, EntityIndex *index, const Entity *ids, size_t count,
+                          RowRef first);
+bool entity_index_restore_free(Pool *pool, EntityIndex *index, const void *ids, size_t count);
+
 #endif

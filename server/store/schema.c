@@ -81,6 +81,12 @@ void schema_unregister(Pool *pool, Schema *schema, ComponentId id) {
     *holder = component_new(pool, TEXT(""), id, 0);
 }
 
+void schema_skip_id(Pool *pool, Schema *schema) {
+    ComponentId id = schema->count++;
+    *PAGED_WRITE(Block *, pool, &schema->components, id, blocks_hold) =
+        component_new(pool, TEXT(""), id, 0);
+}
+
 const Component *schema_find(const Schema *schema, Text name) {
     HashSearch search = {.hash = text_hash(name)};
     while (hash_index_next(&schema->by_name, &search)) {

@@ -38,6 +38,9 @@ bool schema_register(Schema *schema, Arena *arena, List definitions, Error *err)
 // Forgets a component that nothing has, and that is not built in.
 void schema_unregister(Pool *pool, Schema *schema, ComponentId id);
 
+// Uses up the next id, as a component that was unregistered has.
+void schema_skip_id(Pool *pool, Schema *schema);
+
 static inline const Component *schema_get(const Schema *schema, ComponentId id) {
     return block_data(*PAGED_READ(Block *, &schema->components, id));
 }

@@ -192,8 +192,7 @@ void stage_attachment_at_birth(World *world, const Entity *ids, size_t count, co
     Recording recording = recording_start(world, edit, count);
     recording_add(&recording, ids, 0, count);
     recording_flush(&recording);
-    recording.command->is_part_of_spawn = true;
-    world->staged.changes -= count;
+    staged_join_spawn(world);
     reserve_for_tick(world, edit, count);
 }
 

@@ -43,6 +43,14 @@ StagedCommand *staged_push(World *world, Operation operation, size_t count, Enti
     return command;
 }
 
+void staged_join_spawn(World *world) {
+    Staged *staged = &world->staged;
+    StagedCommand *command = PAGED_WRITE(StagedCommand, world->pool, &staged->commands,
+                                         staged->command_count - 1, hold_commands_page);
+    command->is_part_of_spawn = true;
+    staged->changes -= command->count;
+}
+
 static void hold_values(void *data, size_t bytes, Hold hold) {
     StagedValues *values = data;
     for (size_t i = 0; i < bytes / sizeof *values; i++) {
@@ -64,7 +72,9 @@ typedef struct Reservation {
 static void hold_reservation(void *data, size_t bytes, Hold hold) {
     (void)bytes;
     const Reservation *reservation = data;
-    (hold == RETAIN ? pool_charge : pool_refund)(reservation->pool, reservation->bytes);
+    if (hold != WEIGH) {
+        (hold == RETAIN ? pool_charge : pool_refund)(reservation->pool, reservation->bytes);
+    }
 }
 
 void staged_reserve(World *world, size_t bytes) {

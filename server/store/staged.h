@@ -63,6 +63,9 @@ static inline FieldValues staged_values(const StagedCommand *command, const Fiel
 // Adds a command for `count` entities, at least one. The caller fills in *ids and the rest.
 StagedCommand *staged_push(World *world, Operation operation, size_t count, Entity **ids);
 
+// Makes the last command, which adds a flag or a pair, part of its entities' spawn.
+void staged_join_spawn(World *world);
+
 // Gives an add its block of StagedValues, zeroed.
 StagedValues *staged_add_values(World *world, StagedCommand *command, size_t field_count);
 

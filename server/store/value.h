@@ -18,6 +18,9 @@ bool value_decode_column(Arena *arena, const Field *field, const Message *column
 // Reads a number, or "NaN", "Infinity" or "-Infinity", which JSON has no other way to write.
 bool value_decode_number(const Message *value, double *number);
 
+// Checks that these bytes are `count` values of a field that holds no cells.
+bool value_check_bytes(const Field *field, Text bin, size_t count, Error *err);
+
 // Checks any MessagePack value (nesting, UTF-8, size) and encodes it as an `object` cell.
 bool value_decode_object(Pool *pool, const Message *value, size_t most_bytes, Cell **cell,
                          Error *err);

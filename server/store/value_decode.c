@@ -112,7 +112,7 @@ static bool decode_axes(const Field *field, const Message *value, uint32_t rank,
     return true;
 }
 
-static bool check_bin(const Field *field, Text bin, size_t count, Error *err) {
+bool value_check_bytes(const Field *field, Text bin, size_t count, Error *err) {
     if (bin.size != count * field->bytes) {
         return FAIL(err, ECSD_BAD_VALUE, "expected %zu bytes (%zu x %u), got %zu",
                     count * field->bytes, count, field->bytes, bin.size);
@@ -197,7 +197,7 @@ static bool decode_one(Pool *pool, const Field *field, const Message *value, voi
         return make_cell(pool, text, LIMIT_VALUE_BYTES, to, err);
     }
     if (value->type == MSGPACK_OBJECT_BIN && message_text(value, &text)) {
-        if (!check_bin(field, text, 1, err)) {
+        if (!value_check_bytes(field, text, 1, err)) {
             return false;
         }
         memcpy(to, text.data, text.size);
@@ -249,7 +249,7 @@ bool value_decode_column(Arena *arena, const Field *field, const Message *column
     size_t failed = count;
     if (!field->holds_cells && message_text(column, &bin)) {
         *data = bin.data;
-        return check_bin(field, bin, count, err) || blame_field(field, err);
+        return value_check_bytes(field, bin, count, err) || blame_field(field, err);
     }
     if (!message_list(column, &list) || list.count != count) {
         error_set(err, ECSD_BAD_VALUE, "expected a column of %zu values, got %s", count,

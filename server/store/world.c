@@ -29,6 +29,13 @@ World world_retain(const World *world) {
     return copy;
 }
 
+size_t world_weigh(const World *world, uint64_t version) {
+    world->pool->scale.version = version;
+    world->pool->scale.bytes = 0;
+    world_hold(world, WEIGH);
+    return world->pool->scale.bytes;
+}
+
 void world_replace(World *world, World state) {
     state.sink = world->sink;
     world_release(world);

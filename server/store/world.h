@@ -84,6 +84,9 @@ static inline void world_release(World *world) {
     world_hold(world, RELEASE);
 }
 
+// The memory of its blocks that were made or written after the pool had this version.
+size_t world_weigh(const World *world, uint64_t version);
+
 // Releases a world's state and takes over another in its place. The sinks stay.
 void world_replace(World *world, World state);
 

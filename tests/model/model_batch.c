@@ -23,8 +23,8 @@ void model_end_rehearsal(Model *model) {
 
 static void begin_rehearsal(Model *model) {
     model_end_rehearsal(model);
-    host_add_world(model->host, TEXT(REHEARSAL_WORLD),
-                   world_retain(model_world(model, &model->twin)), LIFETIME_MEMORY, NULL);
+    Image image = {TEXT(REHEARSAL_WORLD), .world = world_retain(model_world(model, &model->twin))};
+    host_insert_world(model->host, hosted_new(image, LIFETIME_MEMORY));
     model->rehearsal =
         (Twin){&model->peer, REHEARSAL_WORLD, reference_copy(&model->twin.reference)};
 }

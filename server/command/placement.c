@@ -1,0 +1,85 @@
+#include "server/command/worlds.h"
+
+#include "server/command/durable.h"
+
+void call_enter(Call *call, HostedWorld *hosted) {
+    call->hosted = hosted;
+    call->world = hosted != NULL ? &hosted->world : NULL;
+    call->first_tick = hosted != NULL ? hosted->world.tick : 0;
+}
+
+bool call_add_world(Call *call, Image image, Lifetime lifetime, Error *err) {
+    HostedWorld *hosted = NULL;
+    bool added = host_add_world(call->host, image, lifetime, call->session, &hosted, err);
+    // A refusal tells of the world that has the name.
+    call_enter(call, added ? hosted : host_find_world(call->host, image.name));
+    return added;
+}
+
+static bool store_replacement(Call *call, Image image, Error *err) {
+    image.name = call->hosted->name;
+    image.hz = call->hosted->pace.hz;
+    image.world.epoch = hosted_next_epoch(call->hosted);
+    return call->hosted->log == NULL ||
+           log_restart_from(call->hosted->log, &image, call->arena, err);
+}
+
+bool call_replace_state(Call *call, World state, Error *err) {
+    Image image = hosted_image(call->hosted);
+    image.world = state;
+    if (!store_replacement(call, image, err)) {
+        world_release(&state);
+        return false;
+    }
+    hosted_take_state(call->hosted, state);
+    return true;
+}
+
+// Any read makes the default world, so its being there says nothing of what the user wants.
+static bool is_untouched_default(Call *call, const HostedWorld *hosted) {
+    if (!text_equal(hosted->name, world_name_or_default((Text){0})) ||
+        hosted->world.population > 0 || checkpoints_count(&hosted->checkpoints) > 0) {
+        return false;
+    }
+    Image empty = image_of_new_world(&call->host->pool, hosted->name, 1, UINT32_MAX);
+    bool is_same = strcmp(world_digest(&empty.world, call->arena).text,
+                          world_digest(&hosted->world, call->arena).text) == 0;
+    image_release(&empty);
+    return is_same;
+}
+
+bool placement_resolve(Call *call, Text world, Text lifetime, bool replaces, Placement *placement,
+                       Error *err) {
+    placement->name = world_name_or_default(world);
+    HostedWorld *existing = placement->replaced = host_find_world(call->host, placement->name);
+    call_enter(call, existing);
+    if (!host_choose_lifetime(call->host, lifetime, &placement->lifetime, err)) {
+        return false;
+    }
+    if (existing == NULL) {
+        return host_admit_world(call->host, placement->name, err);
+    }
+    if (!replaces && !is_untouched_default(call, existing)) {
+        return FAIL(err, ECSD_ALREADY_EXISTS,
+                    "world '%.*s' already exists; to lose it, ask to replace it",
+                    TEXT_ARGS(existing->name));
+    }
+    return lifetime.data == NULL || placement->lifetime == existing->lifetime ||
+           FAIL(err, ECSD_ALREADY_EXISTS,
+                "world '%.*s' is '%s', and replacing it does not change that",
+                TEXT_ARGS(existing->name), LIFETIME_NAMES[existing->lifetime]);
+}
+
+bool placement_put(Call *call, const Placement *placement, Image image, Error *err) {
+    image.name = placement->name;
+    image.hz = 0;
+    if (placement->replaced == NULL) {
+        return call_add_world(call, image, placement->lifetime, err);
+    }
+    if (!store_replacement(call, image, err)) {
+        image_release(&image);
+        return false;
+    }
+    hosted_take_image(placement->replaced, image);
+    return true;
+}
