@@ -33,10 +33,6 @@ bool message_number(const Message *value, double *number);
 bool message_list(const Message *value, List *list);
 bool message_map(const Message *value, Map *map);
 
-static inline Message message_of_text(Text text) {
-    return (Message){MSGPACK_OBJECT_STR, {.str = {(uint32_t)text.size, text.data}}};
-}
-
 // Whether two encoded values are the same but for the order of their maps' entries. The time is
 // quadratic in the size of a map.
 bool message_encodings_equal(Text a, Text b);

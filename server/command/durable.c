@@ -1,5 +1,6 @@
 #include "server/command/durable.h"
 
+#include "server/base/message_edit.h"
 #include "server/command/receipts.h"
 #include "server/command/recovery.h"
 

@@ -2,6 +2,7 @@
 #include "server/command/worlds.h"
 
 #include "server/base/limits.h"
+#include "server/base/message_edit.h"
 #include "server/command/commands.h"
 #include "server/command/receipts.h"
 #include "server/query/spatial_index.h"
