@@ -12,6 +12,10 @@
 
 #include "server/base/pool.h"
 
+// How many elements ahead a loop over scattered memory prefetches. A miss takes over 100 ns, and the
+// CPU can wait for about a hundred at once.
+#define PREFETCH_DISTANCE 64
+
 typedef enum Hold {
     RETAIN,
     RELEASE,

@@ -25,3 +25,16 @@ void paged_share_equal(Paged *paged, const Paged *other) {
         }
     }
 }
+
+void stack_push_all(Pool *pool, Stack *stack, const uint32_t *items, uint32_t count) {
+    const uint32_t per_page = PAGE_BYTES / sizeof *items;
+    while (count > 0) {
+        uint32_t room = per_page - stack->count % per_page;
+        uint32_t run = count < room ? count : room;
+        memcpy(PAGED_WRITE(uint32_t, pool, &stack->items, stack->count, NULL), items,
+               run * sizeof *items);
+        stack->count += run;
+        items += run;
+        count -= run;
+    }
+}

@@ -76,6 +76,8 @@ static inline void stack_push(Pool *pool, Stack *stack, uint32_t item) {
     *PAGED_WRITE(uint32_t, pool, &stack->items, stack->count++, NULL) = item;
 }
 
+void stack_push_all(Pool *pool, Stack *stack, const uint32_t *items, uint32_t count);
+
 static inline uint32_t stack_pop(Stack *stack) {
     return stack_at(stack, --stack->count);
 }

@@ -120,7 +120,7 @@ static bool decode_table(Decoder *decoder, World *world, TableId *table, Error *
 }
 
 // Fills in one column of a range from value number `first`, with the block itself if there is one.
-static void place_column(Decoder *decoder, Chunk *chunk, uint32_t column, RowRange range,
+static void place_column(Decoder *decoder, Chunk *chunk, uint32_t column, Span range,
                          DecodedColumn *source, uint32_t first) {
     Block **block = &chunk->columns[column];
     bool is_whole = row_in_chunk(range.first) == 0 && range.count == source->count;
@@ -153,7 +153,7 @@ static bool decode_run(Decoder *decoder, World *world, TableId table, uint32_t c
         return false;
     }
     for (uint32_t done = 0; done < count;) {
-        RowRange range = rows_append(world, table, count - done);
+        Span range = rows_append(world, table, count - done);
         Chunk *chunk = chunk_writable(world, row_chunk(range.first));
         for (uint32_t column = 0; column < archetype->column_count; column++) {
             place_column(decoder, chunk, column, range, decoded_column(decoder, sources[column]),

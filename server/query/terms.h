@@ -4,7 +4,7 @@
 #define ECSD_QUERY_TERMS_H
 
 #include "server/query/match.h"
-#include "server/store/selection.h"
+#include "server/store/row_set.h"
 
 // Whether some rows of a table could match.
 bool terms_accept_table(const Match *match, const Archetype *archetype);

@@ -11,7 +11,6 @@ typedef struct Applier {
     Arena *arena;
     Applied *counts;
     const StagedCommand *command;
-    uint16_t *group_of_table; // zero between batches
     bool changed_structure;
     bool has_cascaded;  // so the entities and targets of later commands may be dead
     bool dropped_links; // so staging's check for cycles no longer holds

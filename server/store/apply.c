@@ -34,13 +34,10 @@ void apply_staged(World *world, Arena *arena, Applied *counts) {
     if (world->staged.command_count == 0) {
         return;
     }
-    ArenaMark mark = arena_mark(arena);
-    // Staging made every table that a command needs, so the bound holds throughout.
     Applier applier = {
         .world = world,
         .arena = arena,
         .counts = counts,
-        .group_of_table = ARENA_ZEROED(arena, uint16_t, world->tables.table_ids.bound),
         .changed_structure = world->staged.unborn > 0,
     };
     if (world->staged.unborn > 0) {
@@ -56,5 +53,4 @@ void apply_staged(World *world, Arena *arena, Applied *counts) {
     staged_clear(&world->staged);
     tables_settle(world);
     world->epoch += applier.changed_structure;
-    arena_rewind(arena, mark);
 }

@@ -1,53 +1,22 @@
-// Applying what moves rows. A command goes a batch of entities at a time. A batch that is exactly
-// one chunk is handed over; any other is grouped by table, and each group moves column by column.
+// Applying what moves rows. However a command lists its entities, they move chunk by chunk: whole
+// chunks are handed over, and from the others rows are copied in ascending order.
 #include "server/store/applier.h"
 
 #include <glib.h>
+#include <stdlib.h>
 
 #include "server/base/check.h"
 #include "server/store/column.h"
+#include "server/store/row_set.h"
 #include "server/store/rows.h"
 
 // Living, distinct entities of the command, from its entity number `first`.
-typedef struct Batch {
+typedef struct Run {
     const Entity *ids;
     size_t first;
     RowRef *rows;
-    uint32_t count;
-    bool is_whole_chunk;
-} Batch;
-
-static Span batch_span(const Batch *batch) {
-    return (Span){batch->is_whole_chunk ? NULL : batch->rows, batch->rows[0], batch->count};
-}
-
-// Has no entities if the one at `first` is dead.
-static Batch next_batch(const Applier *applier, const Entity *ids, size_t first, size_t most) {
-    const World *world = applier->world;
-    most = MIN(most, CHUNK_ROWS);
-    Batch batch = {ids + first, first, ARENA_NEW(applier->arena, RowRef, most), 0, false};
-    if (entity_index_locate(&world->entities, batch.ids, 1, batch.rows) == 0) {
-        return batch;
-    }
-    const Chunk *chunk = chunk_get(world, row_chunk(batch.rows[0]));
-    if (row_in_chunk(batch.rows[0]) == 0 && chunk->count <= most &&
-        memcmp(chunk_ids(chunk), batch.ids, chunk->count * sizeof(Entity)) == 0) {
-        batch.count = chunk->count;
-        batch.is_whole_chunk = true;
-        return batch;
-    }
-    size_t found = entity_index_locate(&world->entities, batch.ids, most, batch.rows);
-    // Stop before what looks like the start of a large, whole chunk, so that it can be handed over.
-    const uint32_t sample = 64;
-    for (batch.count = 1; batch.count < found; batch.count++) {
-        RowRef row = batch.rows[batch.count];
-        if (row_in_chunk(row) == 0 && batch.count + sample < found &&
-            batch.rows[batch.count + sample] == row + sample) {
-            break;
-        }
-    }
-    return batch;
-}
+    Selection selection;
+} Run;
 
 static TableId destination(const Applier *applier, TableId from) {
     const StagedCommand *command = applier->command;
@@ -63,195 +32,204 @@ static TableId destination(const Applier *applier, TableId from) {
     }
 }
 
-static void move_group(Applier *applier, TableId from, const RowRef *rows, uint32_t count) {
-    TableId to = destination(applier, from);
-    if (to != from) {
+typedef struct Departure {
+    ChunkId chunk;
+    TableId to;
+    uint32_t position; // of the chunk in its table
+    uint32_t order;    // in which the command came to it, which does not depend on any id
+} Departure;
+
+static int compare_departures(const void *a, const void *b) {
+    const Departure *left = a;
+    const Departure *right = b;
+    if (left->position != right->position) {
+        return left->position > right->position ? -1 : 1;
+    }
+    return left->order < right->order ? -1 : 1;
+}
+
+// A table's last chunks go first, so that the rows that fill the holes are never leavers.
+static void copy_out(Applier *applier, const RowSet *leavers, Departure *departures, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        departures[i].position = chunk_get(applier->world, departures[i].chunk)->position;
+    }
+    qsort(departures, count, sizeof *departures, compare_departures);
+    RowRef rows[CHUNK_ROWS];
+    for (const Departure *departure = departures; departure < departures + count; departure++) {
         ArenaMark mark = arena_mark(applier->arena);
-        step_report(applier->world, (Step){STEP_MOVING, .rows = {rows, .count = count}, .to = to});
-        rows_move(applier->world, applier->arena, from, to, rows, count);
+        uint32_t leaving =
+            row_bits_list(row_set_bits(leavers, departure->chunk), departure->chunk, rows);
+        Span span = {rows, .count = leaving};
+        step_report(applier->world, (Step){STEP_MOVING, .rows = span, .to = departure->to});
+        rows_move(applier->world, applier->arena, span, departure->to);
         step_report(applier->world, (Step){.kind = STEP_MOVED});
         arena_rewind(applier->arena, mark);
-        applier->changed_structure = true;
     }
 }
 
-typedef struct Group {
-    TableId table;
-    uint32_t end; // its size, then where it ends among the sorted rows
-} Group;
-
-// Groups go in the order in which their tables first appear, which does not depend on table ids.
-static void move_by_table(Applier *applier, const Batch *batch) {
-    Group *groups = ARENA_NEW(applier->arena, Group, batch->count + 1);
-    uint16_t *group_of_row = ARENA_NEW(applier->arena, uint16_t, batch->count);
-    uint16_t group_count = 0;
-    for (uint32_t i = 0; i < batch->count; i++) {
-        TableId table = chunk_get(applier->world, row_chunk(batch->rows[i]))->table;
-        if (applier->group_of_table[table] == 0) {
-            applier->group_of_table[table] = ++group_count;
-            groups[group_count] = (Group){table, 0};
-        }
-        group_of_row[i] = applier->group_of_table[table];
+static bool hand_over(World *world, const RowBits *leavers, ChunkId id, TableId to) {
+    Span all = {NULL, row_ref(id, 0), chunk_get(world, id)->count};
+    if (!row_bits_cover(leavers, all.count)) {
+        return false;
     }
-    const RowRef *rows = batch->rows;
-    if (group_count == 1) {
-        groups[1].end = batch->count;
-    } else {
-        RowRef *sorted = ARENA_NEW(applier->arena, RowRef, batch->count);
-        for (uint32_t i = 0; i < batch->count; i++) {
-            groups[group_of_row[i]].end++;
-        }
-        for (uint32_t group = 1, start = 0; group <= group_count; group++) {
-            uint32_t size = groups[group].end;
-            groups[group].end = start;
-            start += size;
-        }
-        for (uint32_t i = 0; i < batch->count; i++) {
-            sorted[groups[group_of_row[i]].end++] = batch->rows[i];
-        }
-        rows = sorted;
+    step_report(world, (Step){STEP_MOVING, .rows = all, .to = to});
+    if (!rows_hand_over(world, id, to)) {
+        return false;
     }
-    for (uint32_t group = 1, start = 0; group <= group_count; start = groups[group++].end) {
-        applier->group_of_table[groups[group].table] = 0;
-        move_group(applier, groups[group].table, rows + start, groups[group].end - start);
-    }
+    step_report(world, (Step){.kind = STEP_HANDED_OVER});
+    return true;
 }
 
-// Afterwards the batch's rows are stale, unless it is still a whole chunk.
-static void move_batch(Applier *applier, Batch *batch) {
-    if (batch->is_whole_chunk) {
-        ChunkId chunk = row_chunk(batch->rows[0]);
-        TableId from = chunk_get(applier->world, chunk)->table;
+// Afterwards the selection is stale.
+static void move_selection(Applier *applier, const Selection *selection) {
+    World *world = applier->world;
+    RowSet leavers = row_set_of(applier->arena, selection, &(bool){false});
+    Departure *departures = ARENA_NEW(applier->arena, Departure, selection->chunk_count);
+    uint32_t count = 0;
+    for (size_t i = 0; i < selection->chunk_count; i++) {
+        ChunkId id = selection->chunks[i];
+        TableId from = chunk_get(world, id)->table;
         TableId to = destination(applier, from);
         if (to == from) {
-            return;
+            continue;
         }
-        step_report(applier->world, (Step){STEP_MOVING, .rows = batch_span(batch), .to = to});
-        if (rows_hand_over(applier->world, chunk, to)) {
-            step_report(applier->world, (Step){.kind = STEP_HANDED_OVER});
-            applier->changed_structure = true;
-            return;
-        }
-        batch->is_whole_chunk = false;
-        for (uint32_t i = 0; i < batch->count; i++) {
-            batch->rows[i] = row_ref(chunk, i);
+        applier->changed_structure = true;
+        if (!hand_over(world, row_set_bits(&leavers, id), id, to)) {
+            departures[count] = (Departure){id, to, .order = count};
+            count++;
         }
     }
-    move_by_table(applier, batch);
+    copy_out(applier, &leavers, departures, count);
 }
 
-static void write_values(const Applier *applier, const Batch *batch) {
+static void report(const Applier *applier, ChangeKind kind, const Selection *selection) {
+    for (size_t s = 0; s < selection->span_count && changes_are_watched(applier->world); s++) {
+        change_report(applier->world,
+                      &(Change){kind, applier->command->component, .rows = selection->spans[s]});
+    }
+}
+
+// Finds the rows of up to `most` entities, stopping at a dead one.
+static void locate(const Applier *applier, Run *run, size_t most) {
+    size_t count = entity_index_locate(&applier->world->entities, run->ids, most, run->rows);
+    run->selection = selection_of_rows(applier->arena, run->rows, count);
+}
+
+static void write_values(const Applier *applier, const Run *run) {
     World *world = applier->world;
     const Component *component = schema_get(&world->schema, applier->command->component);
-    Span span = batch_span(batch);
-    Selection selection = selection_of_spans(applier->arena, &span, 1);
+    const Selection *selection = &run->selection;
     for (uint32_t i = 0; i < component->field_count; i++) {
         FieldValues values = staged_values(applier->command, &component->fields[i]);
         Column column;
         Error unused;
-        CHECK(column_open_writable(world, applier->arena, &selection, values.field, true, &column,
+        CHECK(column_open_writable(world, applier->arena, selection, values.field, true, &column,
                                    &unused));
-        column_scatter(&column, span, &values, batch->first);
-    }
-}
-
-// An add with `replace` is an addition for some entities and a write for others.
-static void report_added(const Applier *applier, const Batch *batch, const uint8_t *had) {
-    World *world = applier->world;
-    const Component *component = schema_get(&world->schema, applier->command->component);
-    RowRef *added = ARENA_NEW(applier->arena, RowRef, batch->count);
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < batch->count; i++) {
-        added[count] = span_row(batch_span(batch), i);
-        count += !had[i];
-    }
-    change_report(world, &(Change){CHANGE_ADDED, component->id, .rows = {added, .count = count}});
-    if (count < batch->count && component->field_count > 0) {
-        column_declare_write(world, component->fields, batch_span(batch), had);
-    }
-}
-
-static void add_to_batch(Applier *applier, Batch *batch) {
-    World *world = applier->world;
-    uint8_t *had = NULL;
-    if (changes_are_watched(world)) {
-        had = ARENA_NEW(applier->arena, uint8_t, batch->count);
-        for (uint32_t i = 0; i < batch->count; i++) {
-            const Chunk *chunk = chunk_get(world, row_chunk(span_row(batch_span(batch), i)));
-            had[i] = archetype_has(chunk->archetype, applier->command->component);
+        for (size_t s = 0, first = run->first; s < selection->span_count;
+             first += selection->spans[s++].count) {
+            column_scatter(&column, selection->spans[s], &values, first);
         }
     }
-    move_batch(applier, batch);
-    bool has_values = applier->command->values != NULL;
-    if (!batch->is_whole_chunk && (has_values || had != NULL)) {
-        entity_index_locate(&world->entities, batch->ids, batch->count, batch->rows);
+}
+
+// An add with `replace` is an addition for some entities and a write for those that `had` it.
+static void report_added(const Applier *applier, const Selection *selection, const uint8_t *had) {
+    World *world = applier->world;
+    const Component *component = schema_get(&world->schema, applier->command->component);
+    RowRef added[CHUNK_ROWS];
+    for (size_t s = 0; s < selection->span_count; had += selection->spans[s++].count) {
+        Span span = selection->spans[s];
+        uint32_t count = 0;
+        for (uint32_t i = 0; i < span.count; i++) {
+            added[count] = span_row(span, i);
+            count += !had[i];
+        }
+        change_report(world,
+                      &(Change){CHANGE_ADDED, component->id, .rows = {added, .count = count}});
+        if (count < span.count && component->field_count > 0) {
+            column_declare_write(world, component->fields, span, had);
+        }
     }
-    if (has_values) {
-        write_values(applier, batch);
+}
+
+static void add_to_run(Applier *applier, Run *run) {
+    World *world = applier->world;
+    size_t count = run->selection.count;
+    uint8_t *had = changes_are_watched(world) ? ARENA_NEW(applier->arena, uint8_t, count) : NULL;
+    for (size_t i = 0; had != NULL && i < count; i++) {
+        had[i] = archetype_has(chunk_get(world, row_chunk(run->rows[i]))->archetype,
+                               applier->command->component);
+    }
+    move_selection(applier, &run->selection);
+    if (applier->command->values != NULL || had != NULL) {
+        locate(applier, run, count);
+        write_values(applier, run);
     }
     if (had != NULL) {
-        report_added(applier, batch, had);
+        report_added(applier, &run->selection, had);
     }
 }
 
-static void remove_batch(Applier *applier, Batch *batch) {
+static void remove_run(Applier *applier, Run *run) {
     World *world = applier->world;
-    move_batch(applier, batch);
-    entity_index_release(world->pool, &world->entities, batch->ids, batch->count);
-    world->population -= batch->count;
+    size_t count = run->selection.count;
+    move_selection(applier, &run->selection);
+    for (size_t done = 0; done < count; done += CHUNK_ROWS) {
+        entity_index_release(world->pool, &world->entities, run->ids + done,
+                             MIN(CHUNK_ROWS, count - done));
+    }
+    world->population -= count;
 }
 
-static void apply_batch(Applier *applier, Batch *batch) {
-    World *world = applier->world;
-    Change change = {.component = applier->command->component, .rows = batch_span(batch)};
+static void apply_to_run(Applier *applier, Run *run) {
     switch (applier->command->operation) {
     case OPERATION_SPAWN:
-        change.kind = CHANGE_SPAWNED;
-        change_report(world, &change);
+        report(applier, CHANGE_SPAWNED, &run->selection);
         break;
     case OPERATION_ADD:
-        add_to_batch(applier, batch);
+        add_to_run(applier, run);
         break;
     case OPERATION_REMOVE:
-        change.kind = CHANGE_REMOVING;
-        change_report(world, &change);
-        move_batch(applier, batch);
+        report(applier, CHANGE_REMOVING, &run->selection);
+        move_selection(applier, &run->selection);
         break;
     case OPERATION_CLEAR:
-        change.kind = CHANGE_CLEARING;
-        change_report(world, &change);
-        apply_attachment_clearing(applier, batch->ids, batch->count);
-        move_batch(applier, batch);
+        report(applier, CHANGE_CLEARING, &run->selection);
+        apply_attachment_clearing(applier, run->ids, run->selection.count);
+        move_selection(applier, &run->selection);
         break;
     case OPERATION_DESPAWN:
-        change.kind = CHANGE_DESPAWNING;
-        change_report(world, &change);
-        remove_batch(applier, batch);
+        report(applier, CHANGE_DESPAWNING, &run->selection);
+        remove_run(applier, run);
         break;
     }
 }
 
 // Returns how many of the entities were alive.
-static size_t for_each_batch(Applier *applier, const Entity *ids, size_t count,
-                             void (*apply)(Applier *applier, Batch *batch)) {
+static size_t for_each_run(Applier *applier, const Entity *ids, size_t count,
+                           void (*apply)(Applier *applier, Run *run)) {
+    ArenaMark start = arena_mark(applier->arena);
+    RowRef *rows = ARENA_NEW(applier->arena, RowRef, count);
     size_t alive = 0;
     for (size_t first = 0; first < count;) {
         ArenaMark mark = arena_mark(applier->arena);
-        size_t most = applier->command->has_repeats ? 1 : count - first;
-        Batch batch = next_batch(applier, ids, first, most);
-        if (batch.count > 0) {
-            apply(applier, &batch);
+        Run run = {ids + first, first, .rows = rows};
+        locate(applier, &run, applier->command->has_repeats ? 1 : count - first);
+        size_t found = run.selection.count;
+        if (found > 0) {
+            apply(applier, &run);
         }
-        alive += batch.count;
-        first += MAX(batch.count, 1);
+        alive += found;
+        first += MAX(found, 1);
         arena_rewind(applier->arena, mark);
     }
+    arena_rewind(applier->arena, start);
     return alive;
 }
 
 void apply_to_rows(Applier *applier) {
     const StagedCommand *command = applier->command;
-    size_t alive = for_each_batch(applier, staged_ids(command), command->count, apply_batch);
+    size_t alive = for_each_run(applier, staged_ids(command), command->count, apply_to_run);
     applier->counts->applied += alive;
     applier->counts->skipped += command->count - alive;
 }
@@ -259,6 +237,6 @@ void apply_to_rows(Applier *applier) {
 void apply_row_removal(Applier *applier, const Entity *ids, size_t count) {
     const StagedCommand *command = applier->command;
     applier->command = &(StagedCommand){.operation = OPERATION_DESPAWN};
-    for_each_batch(applier, ids, count, remove_batch);
+    for_each_run(applier, ids, count, remove_run);
     applier->command = command;
 }

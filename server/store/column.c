@@ -1,12 +1,11 @@
 #include "server/store/column.h"
 
+#include <glib.h>
 #include <inttypes.h>
 
 #include "server/store/fate.h"
 #include "server/store/pair_column.h"
 #include "server/store/sink.h"
-
-#define PREFETCH_DISTANCE 24
 
 static Column new_column(Arena *arena, const Selection *selection, const Field *field) {
     return (Column){field, ARENA_NEW(arena, Block *, selection->chunk_extent),
@@ -88,40 +87,63 @@ bool column_open_optional_writable(World *world, Arena *arena, const Selection *
     return open_writable(world, arena, selection, field, true, is_in_tick, column, err);
 }
 
-void column_gather(const Column *column, Span span, void *to) {
-    // Local copies, which the compiler knows that the stores below do not change.
-    const Field field = {.bytes = column->field->bytes};
-    const Column local = {&field, column->blocks, column->lowest_chunk};
-    if (span.rows == NULL) {
-        copy_value_bytes(to, column_value(&local, span.first), (size_t)span.count * field.bytes);
-        return;
-    }
-    for (size_t i = 0; i < span.count; i++) {
-        if (i + PREFETCH_DISTANCE < span.count) {
-            __builtin_prefetch(column_value(&local, span.rows[i + PREFETCH_DISTANCE]));
+// Copies between a list of rows and an array, whose values are `stride` apart. It is inlined with
+// constant arguments for the common widths, which leaves a handful of instructions for each row, so
+// that many misses are in flight at once.
+static inline __attribute__((always_inline)) void copy_listed_rows(const Column *column, Span span,
+                                                                   char *array, size_t stride,
+                                                                   size_t bytes, bool to_rows) {
+    Block *const *blocks = column->blocks;
+    const ChunkId lowest = column->lowest_chunk;
+    char *values[PREFETCH_DISTANCE * 2];
+    for (size_t first = 0; first < span.count; first += G_N_ELEMENTS(values)) {
+        size_t count = MIN(G_N_ELEMENTS(values), span.count - first);
+        for (size_t i = 0; i < count; i++) {
+            RowRef row = span.rows[first + i];
+            values[i] = (char *)(blocks[row_chunk(row) - lowest] + 1) + row_in_chunk(row) * bytes;
+            __builtin_prefetch(values[i]);
         }
-        copy_value_bytes((char *)to + i * field.bytes, column_value(&local, span.rows[i]),
-                         field.bytes);
+        for (size_t i = 0; i < count; i++, array += stride) {
+            copy_value_bytes(to_rows ? values[i] : array, to_rows ? array : values[i], bytes);
+        }
+    }
+}
+
+static inline __attribute__((always_inline)) void
+copy_by_width(const Column *column, Span span, char *array, size_t stride, bool to_rows) {
+    switch (column->field->bytes) {
+    case 4:
+        copy_listed_rows(column, span, array, stride, 4, to_rows);
+        break;
+    case 8:
+        copy_listed_rows(column, span, array, stride, 8, to_rows);
+        break;
+    case 12:
+        copy_listed_rows(column, span, array, stride, 12, to_rows);
+        break;
+    default:
+        copy_listed_rows(column, span, array, stride, column->field->bytes, to_rows);
+    }
+}
+
+void column_gather(const Column *column, Span span, void *to) {
+    size_t bytes = column->field->bytes;
+    if (span.rows == NULL) {
+        copy_value_bytes(to, column_value(column, span.first), span.count * bytes);
+    } else {
+        copy_by_width(column, span, to, bytes, false);
     }
 }
 
 void column_scatter(const Column *column, Span span, const FieldValues *values, size_t first) {
+    size_t stride = values->each ? column->field->bytes : 0;
     if (span.rows == NULL) {
         field_values_write(values, column_value(column, span.first), first, span.count);
-        return;
-    }
-    const Field field = {.bytes = column->field->bytes, .holds_cells = column->field->holds_cells};
-    const Column local = {&field, column->blocks, column->lowest_chunk};
-    size_t stride = values->each ? field.bytes : 0;
-    const char *from = (const char *)values->data + first * stride;
-    for (size_t i = 0; i < span.count; i++, from += stride) {
-        if (i + PREFETCH_DISTANCE < span.count) {
-            __builtin_prefetch(column_value(&local, span.rows[i + PREFETCH_DISTANCE]), 1);
-        }
-        if (field.holds_cells) {
-            field_copy(column->field, column_value(&local, span.rows[i]), from, 1);
-        } else {
-            copy_value_bytes(column_value(&local, span.rows[i]), from, field.bytes);
+    } else if (!column->field->holds_cells) {
+        copy_by_width(column, span, (char *)values->data + first * stride, stride, true);
+    } else {
+        for (uint32_t i = 0; i < span.count; i++) {
+            field_values_write(values, column_value(column, span.rows[i]), first + i, 1);
         }
     }
 }

@@ -7,7 +7,7 @@
 #ifndef ECSD_STORE_COLUMN_H
 #define ECSD_STORE_COLUMN_H
 
-#include "server/store/selection.h"
+#include "server/store/row_set.h"
 
 typedef struct Column {
     const Field *field;

@@ -5,7 +5,6 @@
 
 #include "server/base/limits.h"
 
-#define PREFETCH_DISTANCE 24
 #define SLOTS_IN_PAGE (PAGE_BYTES / sizeof(Slot))
 #define RETIRED (2U << GENERATION_BITS)
 
@@ -26,12 +25,20 @@ static Slot *write_slot(Pool *pool, EntityIndex *index, uint32_t number) {
     return PAGED_WRITE(Slot, pool, &index->slots, number, NULL);
 }
 
+static inline void prefetch_slots(const EntityIndex *index, const void *ids, size_t count) {
+    for (size_t i = 0; count > 1 && i < count; i++) {
+        __builtin_prefetch(read_slot(index, entity_at(ids, i)));
+    }
+}
+
 size_t entity_index_locate(const EntityIndex *index, const void *ids, size_t count, RowRef *rows) {
+    const EntityIndex local = *index;
+    prefetch_slots(&local, ids, MIN(count, PREFETCH_DISTANCE));
     for (size_t i = 0; i < count; i++) {
         if (i + PREFETCH_DISTANCE < count) {
-            __builtin_prefetch(read_slot(index, entity_at(ids, i + PREFETCH_DISTANCE)));
+            __builtin_prefetch(read_slot(&local, entity_at(ids, i + PREFETCH_DISTANCE)));
         }
-        const Slot *slot = entity_index_find(index, entity_at(ids, i));
+        const Slot *slot = entity_index_find(&local, entity_at(ids, i));
         if (slot == NULL) {
             return i;
         }
@@ -75,20 +82,43 @@ void entity_index_issue(Pool *pool, EntityIndex *index, RowRef first, size_t cou
     }
 }
 
-void entity_index_place(Pool *pool, EntityIndex *index, const Entity *ids, size_t count,
-                        RowRef first) {
-    for (uint32_t i = 0; i < count; i++) {
-        write_slot(pool, index, entity_number(index, ids[i]))->row = first + i;
+// Writes many slots, making each page writable only when it comes to it from another.
+typedef struct SlotWriter {
+    Pool *pool;
+    EntityIndex *index;
+    uint32_t first_slot;
+    uint32_t page;
+    Slot *slots; // of that page, or NULL
+} SlotWriter;
+
+static inline Slot *writer_slot(SlotWriter *writer, Entity entity) {
+    uint32_t number = entity_slot(entity) - writer->first_slot;
+    if (writer->slots == NULL || number / SLOTS_IN_PAGE != writer->page) {
+        writer->page = number / SLOTS_IN_PAGE;
+        writer->slots = write_slot(writer->pool, writer->index, writer->page * SLOTS_IN_PAGE);
+    }
+    return &writer->slots[number % SLOTS_IN_PAGE];
+}
+
+void entity_index_place(Pool *pool, EntityIndex *index, const Entity *ids, Span rows) {
+    SlotWriter writer = {pool, index, index->first_slot, 0, NULL};
+    for (uint32_t i = 0; i < rows.count; i++) {
+        if (i + PREFETCH_DISTANCE < rows.count) {
+            __builtin_prefetch(read_slot(index, ids[i + PREFETCH_DISTANCE]), 1);
+        }
+        writer_slot(&writer, ids[i])->row = span_row(rows, i);
     }
 }
 
 void entity_index_release(Pool *pool, EntityIndex *index, const Entity *ids, size_t count) {
+    SlotWriter writer = {pool, index, index->first_slot, 0, NULL};
+    uint32_t numbers[CHUNK_ROWS];
+    uint32_t reusable = 0;
     for (size_t i = 0; i < count; i++) {
-        uint32_t number = entity_number(index, ids[i]);
-        if (++write_slot(pool, index, number)->life != RETIRED) {
-            stack_push(pool, &index->numbers.released, number);
-        }
+        numbers[reusable] = entity_slot(ids[i]) - writer.first_slot;
+        reusable += ++writer_slot(&writer, ids[i])->life != RETIRED;
     }
+    stack_push_all(pool, &index->numbers.released, numbers, reusable);
 }
 
 static inline bool restore_slot(Pool *pool, EntityIndex *index, Entity entity, Slot slot) {

@@ -31,6 +31,21 @@ static inline uint32_t row_in_chunk(RowRef ref) {
     return ref & (CHUNK_ROWS - 1);
 }
 
+// From 1 to CHUNK_ROWS rows: a range in one chunk, or a list, which may cross chunks and repeat.
+typedef struct Span {
+    const RowRef *rows; // NULL for a range
+    RowRef first;       // of a range
+    uint32_t count;
+} Span;
+
+static inline RowRef span_row(Span span, uint32_t index) {
+    return span.rows != NULL ? span.rows[index] : span.first + index;
+}
+
+static inline Span span_part(Span span, uint32_t first, uint32_t count) {
+    return (Span){span.rows != NULL ? span.rows + first : NULL, span.first + first, count};
+}
+
 static inline uint32_t entity_slot(Entity entity) {
     return (uint32_t)entity;
 }
@@ -79,10 +94,10 @@ size_t entity_index_room(const EntityIndex *index);
 // Issues `count` ids for consecutive rows.
 void entity_index_issue(Pool *pool, EntityIndex *index, RowRef first, size_t count, Entity *ids);
 
-// Records that `count` entities are now in consecutive rows.
-void entity_index_place(Pool *pool, EntityIndex *index, const Entity *ids, size_t count,
-                        RowRef first);
+// Records that these entities are now in these rows.
+void entity_index_place(Pool *pool, EntityIndex *index, const Entity *ids, Span rows);
 
+// For at most CHUNK_ROWS entities.
 void entity_index_release(Pool *pool, EntityIndex *index, const Entity *ids, size_t count);
 
 // For rebuilding an index whose `numbers.bound` is set: these record entities in consecutive rows,

@@ -1,12 +1,12 @@
-// An entity's Fate is what the staged commands will have made of it. Staging checks a command
-// against it in constant time, and never scans the command buffer.
+// An entity's Fate is what the staged commands will have made of it in the tables. Staging checks a
+// command against it in constant time, and never scans the command buffer.
 //
-// Rows do not move between ticks, so fates are kept by row. A chunk whose living rows all share one
-// has it once, which makes a command on a whole table cost nothing for each entity.
+// Rows do not move between ticks, so fates are kept by row, and are read and set for the rows of
+// one word of a RowSet at a time.
 #ifndef ECSD_STORE_FATE_H
 #define ECSD_STORE_FATE_H
 
-#include "server/store/table.h"
+#include "server/store/row_set.h"
 
 typedef struct Fate {
     TableId future; // NO_TABLE if it is staged to despawn
@@ -15,38 +15,48 @@ typedef struct Fate {
     TableId ever;
 } Fate;
 
-typedef struct RowFates {
-    uint64_t is_set[CHUNK_ROWS / 64]; // only this is zeroed: a fate is undefined until it is set
-    Fate fates[];
-} RowFates;
-
-typedef struct ChunkFates {
-    Block *rows; // a RowFates, or NULL; it overrides `shared`
-    Fate shared; // of the living rows
-    bool has_shared;
-} ChunkFates;
-
-static inline const ChunkFates *fates_of_chunk(const World *world, ChunkId chunk) {
-    return PAGED_READ(ChunkFates, &world->staged.fates, chunk);
+static inline bool fate_equal(Fate a, Fate b) {
+    return a.future == b.future && a.ever == b.ever;
 }
 
-static inline Fate fate_of_row(const World *world, RowRef ref) {
-    const ChunkFates *fates = fates_of_chunk(world, row_chunk(ref));
-    uint32_t row = row_in_chunk(ref);
-    if (fates->rows != NULL) {
-        const RowFates *rows = block_data(fates->rows);
-        if (rows->is_set[row / 64] >> row % 64 & 1) {
-            return rows->fates[row];
-        }
+// A chunk's fates. Most of its rows that have one got it from the same command, so the first fate
+// is kept once. A row with none stays in its table.
+typedef struct Fates {
+    Fate usual;
+    uint64_t is_set[CHUNK_WORDS];
+    uint64_t is_unusual[CHUNK_WORDS];
+    Fate unusual[]; // as long as it needs to be; an entry is undefined without its bit
+} Fates;
+
+// Some of the 64 rows from `first`, which is a multiple of 64.
+typedef struct RowWord {
+    RowRef first;
+    uint64_t bits;
+} RowWord;
+
+// Returns the fate of the first of some rows, and keeps only rows that share it.
+static inline Fate fate_of_rows(const World *world, RowWord *rows) {
+    const Block *block = *PAGED_READ(Block *, &world->staged.fates, row_chunk(rows->first));
+    const Fates *fates = block != NULL ? block_data(block) : NULL;
+    uint32_t word = row_in_chunk(rows->first) / 64;
+    uint64_t lowest = rows->bits & -rows->bits;
+    if (fates == NULL || !(fates->is_set[word] & lowest)) {
+        rows->bits &= fates != NULL ? ~fates->is_set[word] : UINT64_MAX;
+        TableId table = chunk_get(world, row_chunk(rows->first))->table;
+        return (Fate){table, table};
     }
-    const Chunk *chunk = chunk_get(world, row_chunk(ref));
-    return fates->has_shared && row < chunk->count ? fates->shared
-                                                   : (Fate){chunk->table, chunk->table};
+    if (!(fates->is_unusual[word] & lowest)) {
+        rows->bits &= fates->is_set[word] & ~fates->is_unusual[word];
+        return fates->usual;
+    }
+    rows->bits = lowest;
+    return fates->unusual[word * 64 + take_lowest_bit(&lowest)];
 }
 
-void fate_set_row(World *world, RowRef ref, Fate fate);
+static inline Fate fate_of_row(const World *world, RowRef row) {
+    return fate_of_rows(world, &(RowWord){row & ~63U, 1ULL << row % 64});
+}
 
-// For all the living rows of a chunk in which no row has a fate of its own.
-void fate_set_chunk(World *world, ChunkId chunk, Fate fate);
+void fate_set_rows(World *world, RowWord rows, Fate fate);
 
 #endif

@@ -1,5 +1,12 @@
 #include "server/store/recording.h"
 
+typedef struct Recording {
+    StagedCommand *command;
+    const Edit *edit;
+    Entity *ids;
+    size_t count; // so far
+} Recording;
+
 size_t recording_bytes(const Edit *edit, size_t count) {
     size_t bytes = sizeof(StagedCommand) + count * sizeof(Entity) * (edit->targets.each ? 2 : 1);
     for (size_t i = 0; i < edit->values.count; i++) {
@@ -8,8 +15,8 @@ size_t recording_bytes(const Edit *edit, size_t count) {
     return bytes;
 }
 
-Recording recording_start(World *world, const Edit *edit, size_t count) {
-    Recording recording = {.given = edit->values, .targets = edit->targets};
+static Recording recording_start(World *world, const Edit *edit, size_t count) {
+    Recording recording = {.edit = edit};
     StagedCommand *command = staged_push(world, edit->operation, count, &recording.ids);
     recording.command = command;
     command->component = edit->component;
@@ -34,23 +41,62 @@ Recording recording_start(World *world, const Edit *edit, size_t count) {
     return recording;
 }
 
-static void copy_run(const Recording *recording, const FieldValues *given, Block **to) {
-    size_t copied = recording->count - recording->run_count;
-    field_values_write(given, (char *)block_writable(to) + copied * given->field->bytes,
-                       recording->run_first, recording->run_count);
+static void copy_run(const Recording *recording, const FieldValues *given, Block **to, size_t first,
+                     size_t count) {
+    field_values_write(given, (char *)block_writable(to) + recording->count * given->field->bytes,
+                       first, count);
 }
 
-void recording_flush(Recording *recording) {
+// Adds the values and targets of `count` entities, from the selection's row number `first`.
+static void record_run(Recording *recording, size_t first, size_t count) {
     StagedCommand *command = recording->command;
-    for (size_t i = 0; i < recording->given.count; i++) {
-        if (recording->given.items[i].each) {
+    const Edit *edit = recording->edit;
+    for (size_t i = 0; i < edit->values.count; i++) {
+        if (edit->values.items[i].each) {
             StagedValues *staged = block_writable(&command->values);
-            copy_run(recording, &recording->given.items[i], &staged[i].data);
+            copy_run(recording, &edit->values.items[i], &staged[i].data, first, count);
         }
     }
-    if (recording->targets.each) {
-        copy_run(recording, &(FieldValues){&ID_FIELD, recording->targets.ids, .each = true},
-                 &command->targets);
+    if (edit->targets.each) {
+        copy_run(recording, &(FieldValues){&ID_FIELD, edit->targets.ids, .each = true},
+                 &command->targets, first, count);
     }
-    recording->run_count = 0;
+    recording->count += count;
+}
+
+static void record_rows(const World *world, Recording *recording, const Selection *selection,
+                        Span rows, size_t first) {
+    Entity *to = recording->ids + recording->count;
+    const void *ids = selection->ids != NULL ? (const char *)selection->ids + first * sizeof *to
+                                             : (const char *)span_ids(world, rows, to);
+    if (ids != to) {
+        copy_value_bytes((char *)to, ids, rows.count * sizeof *to);
+    }
+    record_run(recording, first, rows.count);
+}
+
+StagedCommand *record_selection(World *world, const Edit *edit, const Selection *selection,
+                                const uint8_t *accepted, size_t count) {
+    Recording recording = recording_start(world, edit, count);
+    for (size_t s = 0, first = 0; s < selection->span_count; first += selection->spans[s++].count) {
+        Span span = selection->spans[s];
+        for (uint32_t start = 0, end = 0; start < span.count; start = end + 1) {
+            end = accepted != NULL ? start : span.count;
+            while (end < span.count && accepted[first + end]) {
+                end++;
+            }
+            if (end > start) {
+                record_rows(world, &recording, selection, span_part(span, start, end - start),
+                            first + start);
+            }
+        }
+    }
+    return recording.command;
+}
+
+StagedCommand *record_ids(World *world, const Edit *edit, const Entity *ids, size_t count) {
+    Recording recording = recording_start(world, edit, count);
+    memcpy(recording.ids, ids, count * sizeof *ids);
+    record_run(&recording, 0, count);
+    return recording.command;
 }

@@ -2,8 +2,6 @@
 
 #include <glib.h>
 
-#define PREFETCH_DISTANCE 16
-
 static void hold_chunk(void *data, size_t bytes, Hold hold) {
     blocks_hold(((Chunk *)data)->columns, bytes - sizeof(Chunk), hold);
 }
@@ -56,7 +54,7 @@ static uint32_t power_of_two_from(size_t count) {
     return count <= 1 ? 1 : 1U << g_bit_storage(count - 1);
 }
 
-RowRange rows_append(World *world, TableId id, size_t wanted) {
+Span rows_append(World *world, TableId id, size_t wanted) {
     Table *table = table_writable(world, id);
     uint32_t chunk_rows = table_archetype(world, id)->chunk_rows;
     uint32_t taken = (table->rows + table->unborn) & (chunk_rows - 1);
@@ -74,7 +72,7 @@ RowRange rows_append(World *world, TableId id, size_t wanted) {
         resize_chunk(world, last, capacity);
     }
     table->unborn += count;
-    return (RowRange){row_ref(last, taken), count};
+    return (Span){NULL, row_ref(last, taken), count};
 }
 
 size_t rows_append_bytes(const World *world, TableId id, size_t count) {
@@ -107,115 +105,6 @@ void rows_admit(World *world, TableId id) {
     }
 }
 
-// Rows that are leaving one table, with their chunks looked up once for all columns.
-typedef struct Leavers {
-    const RowRef *rows;
-    Chunk **chunks;
-    uint32_t count;
-} Leavers;
-
-static const char *leaver_value(const Leavers *leavers, uint32_t i, uint32_t column, size_t bytes) {
-    return (const char *)block_data(leavers->chunks[i]->columns[column]) +
-           row_in_chunk(leavers->rows[i]) * bytes;
-}
-
-static inline void copy_value(const Field *field, char *to, const char *from) {
-    if (field->holds_cells) {
-        field_copy(field, to, from, 1);
-    } else {
-        copy_value_bytes(to, from, field->bytes);
-    }
-}
-
-static void copy_to_range(World *world, const Leavers *leavers, RowRange range) {
-    Chunk *chunk = chunk_writable(world, row_chunk(range.first));
-    uint32_t first = row_in_chunk(range.first);
-    for (uint32_t column = 0; column < chunk->archetype->column_count; column++) {
-        const Field field = *chunk->archetype->columns[column];
-        uint32_t source =
-            archetype_find_column(leavers->chunks[0]->archetype, chunk->archetype->columns[column]);
-        if (source == NO_COLUMN) {
-            continue;
-        }
-        char *to = (char *)block_writable(&chunk->columns[column]) + (size_t)first * field.bytes;
-        for (uint32_t i = 0; i < range.count; i++, to += field.bytes) {
-            if (i + PREFETCH_DISTANCE < range.count) {
-                __builtin_prefetch(
-                    leaver_value(leavers, i + PREFETCH_DISTANCE, source, field.bytes));
-            }
-            copy_value(&field, to, leaver_value(leavers, i, source, field.bytes));
-        }
-    }
-    entity_index_place(world->pool, &world->entities, chunk_ids(chunk) + first, range.count,
-                       range.first);
-}
-
-static void copy_to_table(World *world, Leavers leavers, TableId to) {
-    while (leavers.count > 0) {
-        RowRange range = rows_append(world, to, leavers.count);
-        copy_to_range(world, &leavers, range);
-        leavers.rows += range.count;
-        leavers.chunks += range.count;
-        leavers.count -= range.count;
-    }
-    rows_admit(world, to);
-}
-
-// One of the table's last rows that stays, and so fills a hole.
-typedef struct Filler {
-    const Chunk *chunk;
-    uint32_t row;
-} Filler;
-
-// Keeps only the leavers that make a hole below `kept_rows`, and returns a filler for each.
-static Filler *pair_holes(World *world, Arena *arena, const Table *table, uint32_t kept_rows,
-                          Leavers *leavers) {
-    unsigned shift = (unsigned)__builtin_ctz(leavers->chunks[0]->archetype->chunk_rows);
-    bool *is_leaving = ARENA_ZEROED(arena, bool, leavers->count);
-    RowRef *holes = ARENA_NEW(arena, RowRef, leavers->count);
-    uint32_t hole_count = 0;
-    for (uint32_t i = 0; i < leavers->count; i++) {
-        uint32_t place = leavers->chunks[i]->position << shift | row_in_chunk(leavers->rows[i]);
-        if (place >= kept_rows) {
-            is_leaving[place - kept_rows] = true;
-        } else {
-            holes[hole_count] = leavers->rows[i];
-            leavers->chunks[hole_count++] = leavers->chunks[i];
-        }
-    }
-    Filler *fillers = ARENA_NEW(arena, Filler, hole_count);
-    for (uint32_t i = 0, place = kept_rows; i < hole_count; place++) {
-        if (!is_leaving[place - kept_rows]) {
-            fillers[i++] = (Filler){chunk_get(world, table_chunk(table, place >> shift)),
-                                    place & ((1U << shift) - 1)};
-        }
-    }
-    leavers->rows = holes;
-    leavers->count = hole_count;
-    return fillers;
-}
-
-static void fill_holes(World *world, const Archetype *archetype, const Leavers *holes,
-                       const Filler *fillers) {
-    for (uint32_t column = 0; column < archetype->column_count; column++) {
-        const Field field = *archetype->columns[column];
-        for (uint32_t i = 0; i < holes->count; i++) {
-            if (i + PREFETCH_DISTANCE < holes->count) {
-                __builtin_prefetch(leaver_value(holes, i + PREFETCH_DISTANCE, column, field.bytes),
-                                   1);
-            }
-            char *to = block_writable(&holes->chunks[i]->columns[column]);
-            const char *from = block_data(fillers[i].chunk->columns[column]);
-            copy_value(&field, to + (size_t)row_in_chunk(holes->rows[i]) * field.bytes,
-                       from + (size_t)fillers[i].row * field.bytes);
-        }
-    }
-    for (uint32_t i = 0; i < holes->count; i++) {
-        entity_index_place(world->pool, &world->entities,
-                           &chunk_ids(fillers[i].chunk)[fillers[i].row], 1, holes->rows[i]);
-    }
-}
-
 // Releases the cells in the rows that the last chunk has just lost.
 static void release_vacated_cells(World *world, const Table *table, uint32_t lost_rows) {
     Chunk *last = chunk_writable(world, table_chunk(table, table->chunk_count - 1));
@@ -228,24 +117,13 @@ static void release_vacated_cells(World *world, const Table *table, uint32_t los
     }
 }
 
-void rows_move(World *world, Arena *arena, TableId from, TableId to, const RowRef *rows,
-               uint32_t count) {
-    Leavers leavers = {rows, ARENA_NEW(arena, Chunk *, count), count};
-    for (uint32_t i = 0; i < count; i++) {
-        leavers.chunks[i] = chunk_writable(world, row_chunk(rows[i]));
-    }
-    if (to != NO_TABLE) {
-        copy_to_table(world, leavers, to);
-    }
-    Table *table = table_writable(world, from);
-    uint32_t kept_rows = table->rows - count;
-    const Filler *fillers = pair_holes(world, arena, table, kept_rows, &leavers);
-    fill_holes(world, block_data(table->archetype), &leavers, fillers);
-    set_rows(world, table, kept_rows);
-    if (kept_rows > 0) {
+void rows_drop_last(World *world, TableId id, uint32_t count) {
+    Table *table = table_writable(world, id);
+    set_rows(world, table, table->rows - count);
+    if (table->rows > 0) {
         release_vacated_cells(world, table, count);
     }
-    table_unsettle(world, from);
+    table_unsettle(world, id);
 }
 
 static bool ends_in_part_chunk(const Table *table) {

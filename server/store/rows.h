@@ -5,14 +5,8 @@
 
 #include "server/store/table.h"
 
-// Consecutive rows of one chunk.
-typedef struct RowRange {
-    RowRef first;
-    uint32_t count;
-} RowRange;
-
 // Adds up to `wanted` unborn rows, as many as fit in one chunk. The caller fills in every column.
-RowRange rows_append(World *world, TableId id, size_t wanted);
+Span rows_append(World *world, TableId id, size_t wanted);
 
 // The most memory that appending `count` rows can take.
 size_t rows_append_bytes(const World *world, TableId id, size_t count);
@@ -20,10 +14,11 @@ size_t rows_append_bytes(const World *world, TableId id, size_t count);
 // Makes a table's unborn rows living.
 void rows_admit(World *world, TableId id);
 
-// Moves `count` distinct rows, at most CHUNK_ROWS, from one table to the end of another, or to
-// nowhere if `to` is NO_TABLE. The caller fills in the columns that only `to` has.
-void rows_move(World *world, Arena *arena, TableId from, TableId to, const RowRef *rows,
-               uint32_t count);
+void rows_drop_last(World *world, TableId id, uint32_t count);
+
+// Moves a list of rows of one chunk, in ascending order, to the end of another table, or to nowhere
+// if `to` is NO_TABLE. The caller fills in the columns that only `to` has.
+void rows_move(World *world, Arena *arena, Span leavers, TableId to);
 
 // Moves all of a chunk's rows as rows_move does, but without copying them. Returns false, having
 // done nothing, if the chunk does not suit the other table.

@@ -67,8 +67,7 @@ Selection selection_of_spans(Arena *arena, const Span *spans, size_t span_count)
     return selection;
 }
 
-// Consecutive rows become a range, which is read and written without looking at each row.
-static Span span_of_rows(const RowRef *rows, uint32_t count) {
+Span span_of_rows(const RowRef *rows, uint32_t count) {
     bool is_range =
         rows[count - 1] - rows[0] == count - 1 && row_chunk(rows[0]) == row_chunk(rows[count - 1]);
     for (uint32_t i = 1; is_range && i < count; i++) {
@@ -169,47 +168,4 @@ RowRef selection_first_in_chunk(const Selection *selection, ChunkId chunk) {
             }
         }
     }
-}
-
-RowSet row_set_new(Arena *arena, const Selection *selection) {
-    return (RowSet){arena, ARENA_ZEROED(arena, uint64_t *, selection->chunk_extent),
-                    selection->lowest_chunk, selection->chunk_extent};
-}
-
-// Returns how many rows it wrote.
-static uint32_t intersect_span(Span span, const RowSet *set, RowRef *rows) {
-    uint32_t count = 0;
-    if (span.rows != NULL) {
-        for (uint32_t i = 0; i < span.count; i++) {
-            rows[count] = span.rows[i];
-            count += row_set_has(set, span.rows[i]);
-        }
-        return count;
-    }
-    const uint64_t *bits = set->bits[row_chunk(span.first) - set->lowest_chunk];
-    for (uint32_t word = 0; bits != NULL && word < CHUNK_ROWS / 64; word++) {
-        for (uint64_t rest = bits[word]; rest != 0; rest &= rest - 1) {
-            RowRef row = row_ref(row_chunk(span.first), word * 64 + (uint32_t)__builtin_ctzl(rest));
-            if (row - span.first < span.count) {
-                rows[count++] = row;
-            }
-        }
-    }
-    return count;
-}
-
-Selection selection_intersect(Arena *arena, const Selection *selection, const RowSet *set) {
-    Span *spans = ARENA_NEW(arena, Span, selection->span_count);
-    size_t span_count = 0;
-    RowRef rows[CHUNK_ROWS];
-    for (size_t s = 0; s < selection->span_count; s++) {
-        uint32_t count = intersect_span(selection->spans[s], set, rows);
-        if (count > 0) {
-            spans[span_count++] = span_of_rows(
-                memcpy(ARENA_NEW(arena, RowRef, count), rows, count * sizeof *rows), count);
-        }
-    }
-    Selection kept = selection_of_spans(arena, spans, span_count);
-    kept.is_by_id = selection->is_by_id;
-    return kept;
 }

@@ -5,20 +5,8 @@
 
 #include "server/store/table.h"
 
-// From 1 to CHUNK_ROWS rows: a range in one chunk, or a list, which may cross chunks and repeat.
-typedef struct Span {
-    const RowRef *rows; // NULL for a range
-    RowRef first;       // of a range
-    uint32_t count;
-} Span;
-
-static inline RowRef span_row(Span span, uint32_t index) {
-    return span.rows != NULL ? span.rows[index] : span.first + index;
-}
-
-static inline Span span_part(Span span, uint32_t first, uint32_t count) {
-    return (Span){span.rows != NULL ? span.rows + first : NULL, span.first + first, count};
-}
+// Consecutive rows become a range, which is read and written without looking at each row.
+Span span_of_rows(const RowRef *rows, uint32_t count);
 
 // A span's ids: the chunk's own for a range, or else gathered into `buffer`.
 const Entity *span_ids(const World *world, Span span, Entity *buffer);
@@ -66,38 +54,5 @@ Selection selection_window(Arena *arena, const Selection *selection, size_t offs
 
 // The first selected row in a chunk that has one. For messages: it searches.
 RowRef selection_first_in_chunk(const Selection *selection, ChunkId chunk);
-
-// A set of rows from one selection's chunks. It takes memory only for the chunks that have some.
-typedef struct RowSet {
-    Arena *arena;
-    uint64_t **bits; // by chunk; NULL where there are none
-    ChunkId lowest_chunk;
-    uint32_t chunk_extent;
-} RowSet;
-
-RowSet row_set_new(Arena *arena, const Selection *selection);
-
-// Returns whether the row was there already. A row outside the selection's window is ignored.
-static inline bool row_set_add(RowSet *set, RowRef row) {
-    if (row_chunk(row) - set->lowest_chunk >= set->chunk_extent) {
-        return false;
-    }
-    uint64_t **bits = &set->bits[row_chunk(row) - set->lowest_chunk];
-    if (*bits == NULL) {
-        *bits = ARENA_ZEROED(set->arena, uint64_t, CHUNK_ROWS / 64);
-    }
-    uint64_t *word = *bits + row_in_chunk(row) / 64;
-    bool was_there = *word >> row % 64 & 1;
-    *word |= 1ULL << row % 64;
-    return was_there;
-}
-
-static inline bool row_set_has(const RowSet *set, RowRef row) {
-    const uint64_t *bits = set->bits[row_chunk(row) - set->lowest_chunk];
-    return bits != NULL && bits[row_in_chunk(row) / 64] >> row % 64 & 1;
-}
-
-// The selection's rows that are in a set made for it. A range with none costs nothing.
-Selection selection_intersect(Arena *arena, const Selection *selection, const RowSet *set);
 
 #endif

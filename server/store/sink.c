@@ -18,7 +18,7 @@ void sink_detach(World *world, const Sink *sink) {
 static void stamp_if_tracked(World *world, ComponentId id, StampKind kind, Span rows) {
     const Component *component = schema_get(&world->schema, id);
     if (component->is_tracked) {
-        stamps_record(world, component, kind, &rows);
+        stamps_record(world, component, kind, rows);
     }
 }
 

@@ -122,24 +122,6 @@ static bool stage_rows(const Stager *stager, const Selection *selection, uint8_t
     return true;
 }
 
-static void record_rows(World *world, const Selection *selection, const Edit *edit,
-                        const uint8_t *accepted, size_t count) {
-    Recording recording = recording_start(world, edit, count);
-    for (size_t s = 0, first = 0; s < selection->span_count; first += selection->spans[s++].count) {
-        Span span = selection->spans[s];
-        bool at_once = count == selection->count && (selection->ids != NULL || span.rows == NULL);
-        uint32_t step = at_once ? span.count : 1;
-        for (uint32_t i = 0; i < span.count; i += step) {
-            if (accepted[first + i]) {
-                recording_add(&recording,
-                              selection_ids_at(world, selection, first + i, span_row(span, i)),
-                              first + i, step);
-            }
-        }
-    }
-    recording_flush(&recording);
-}
-
 // Of the two copies of each new pair, the world's is made by the tick.
 static void reserve_for_tick(World *world, const Edit *edit, size_t count) {
     const Component *component = schema_get(&world->schema, edit->component);
@@ -176,7 +158,8 @@ bool stage_attachment_edit(World *world, Arena *arena, const Selection *selectio
     }
     staged_hold(&before, RELEASE);
     if (sound && *count > 0) {
-        record_rows(world, selection, edit, accepted, *count);
+        record_selection(world, edit, selection, *count < selection->count ? accepted : NULL,
+                         *count);
         reserve_for_tick(world, edit, *count);
     }
     return sound;
@@ -189,9 +172,7 @@ void stage_attachment_at_birth(World *world, const Entity *ids, size_t count, co
         side_attach(world->pool, future, component, entity_number(&world->entities, ids[i]),
                     target_number(world, target_at(edit->targets, i)));
     }
-    Recording recording = recording_start(world, edit, count);
-    recording_add(&recording, ids, 0, count);
-    recording_flush(&recording);
+    record_ids(world, edit, ids, count);
     staged_join_spawn(world);
     reserve_for_tick(world, edit, count);
 }

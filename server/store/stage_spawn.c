@@ -203,8 +203,7 @@ static bool plan_spawn(Plan *plan, const Spawn *spawn, const Template *templates
            pool_admit(world->pool, DEMAND_GROWTH, plan->bytes, err);
 }
 
-static void write_rows(World *world, RowRange range, const Entity *ids, Values values,
-                       size_t first) {
+static void write_rows(World *world, Span range, const Entity *ids, Values values, size_t first) {
     Chunk *chunk = chunk_writable(world, row_chunk(range.first));
     for (uint32_t column = 0; column <= values.count; column++) {
         FieldValues source = column == ID_COLUMN ? (FieldValues){&ID_FIELD, ids, .each = true}
@@ -219,7 +218,7 @@ static void spawn_rows(World *world, Kind *kind, size_t count) {
     Entity *ids = NULL;
     staged_push(world, OPERATION_SPAWN, count, &ids)->table = kind->table;
     for (size_t done = 0; done < count;) {
-        RowRange range = rows_append(world, kind->table, count - done);
+        Span range = rows_append(world, kind->table, count - done);
         entity_index_issue(world->pool, &world->entities, range.first, range.count, ids + done);
         write_rows(world, range, ids, kind->values, done);
         done += range.count;

@@ -1,13 +1,12 @@
-// Staging what moves rows. An edit makes two passes over its selection. The first judges every row
-// and changes no fate, so it can refuse; the second judges them again and commits.
+// Staging what moves rows. An edit makes two passes over the set of its rows, each time taking
+// together those that share a fate. The first changes no fate, so it can refuse; the second
+// commits.
 #include "server/store/staging.h"
 
 #include <glib.h>
 
 #include "server/store/fate.h"
 #include "server/store/recording.h"
-
-#define REMEMBERED_RULINGS 64
 
 typedef struct Ruling {
     Fate before, after;
@@ -18,11 +17,14 @@ typedef struct Judge {
     World *world;
     Arena *arena;
     const Edit *edit;
-    size_t accepted;
+    const Selection *selection;
+    RowSet rows;     // after the first pass, only the accepted ones
+    size_t accepted; // counting repeats
     bool has_repeats;
+    bool has_objection;         // to an entity that was named by id
     uint32_t fewest_chunk_rows; // among the tables that rows go to
-    uint64_t remembered;        // which of `rulings` are valid
-    Ruling *rulings;
+    Ruling *rulings;            // a cache; zeroed entries hold VERDICT_NONE
+    size_t ruling_mask;
 } Judge;
 
 static bool table_has(const World *world, TableId table, ComponentId component) {
@@ -62,48 +64,82 @@ static Ruling rule(Judge *judge, Fate fate) {
 }
 
 static inline const Ruling *ruling_for(Judge *judge, Fate fate) {
-    unsigned place = (fate.future * 2 - fate.ever) % REMEMBERED_RULINGS;
-    Ruling *ruling = &judge->rulings[place];
-    if (!(judge->remembered >> place & 1) || ruling->before.future != fate.future ||
-        ruling->before.ever != fate.ever) {
+    Ruling *ruling = &judge->rulings[(fate.future * 2 - fate.ever) & judge->ruling_mask];
+    if (ruling->verdict == VERDICT_NONE || !fate_equal(ruling->before, fate)) {
         *ruling = rule(judge, fate);
-        judge->remembered |= 1ULL << place;
     }
     return ruling;
 }
 
-// Whether a span is all the living rows of a chunk, and they share a fate.
-static bool shares_fate(const World *world, Span span) {
-    ChunkId chunk = row_chunk(span.first);
-    return span.rows == NULL && row_in_chunk(span.first) == 0 &&
-           span.count == chunk_get(world, chunk)->count &&
-           fates_of_chunk(world, chunk)->rows == NULL;
+// Calls `visit` for the judge's rows, a word's rows that share a fate at a time.
+static inline void for_each_ruling(Judge *judge, void (*visit)(Judge *judge, RowWord rows,
+                                                               const Ruling *ruling)) {
+    for (size_t i = 0; i < judge->selection->chunk_count; i++) {
+        ChunkId chunk = judge->selection->chunks[i];
+        const RowBits *bits = row_set_bits(&judge->rows, chunk);
+        for (uint64_t used = bits->used; used != 0;) {
+            uint32_t word = take_lowest_bit(&used);
+            for (uint64_t left = bits->words[word]; left != 0;) {
+                RowWord rows = {row_ref(chunk, word * 64), left};
+                Fate fate = fate_of_rows(judge->world, &rows);
+                visit(judge, rows, ruling_for(judge, fate));
+                left &= ~rows.bits;
+            }
+        }
+    }
 }
 
-static bool judge_selection(Judge *judge, const Selection *selection, Error *err) {
-    bool may_repeat = selection->is_by_id && selection->count > 1;
-    RowSet seen = may_repeat ? row_set_new(judge->arena, selection) : (RowSet){0};
+static void drop_rows(Judge *judge, RowWord rows) {
+    row_set_bits(&judge->rows, row_chunk(rows.first))->words[row_in_chunk(rows.first) / 64] &=
+        ~rows.bits;
+}
+
+static bool is_strict(const Judge *judge) {
+    return judge->selection->is_by_id && !judge->edit->is_lenient;
+}
+
+static void judge_rows(Judge *judge, RowWord rows, const Ruling *ruling) {
+    if (ruling->verdict != VERDICT_APPLY) {
+        drop_rows(judge, rows);
+        judge->accepted -= (size_t)__builtin_popcountl(rows.bits);
+        judge->has_objection |= ruling->verdict != VERDICT_REDUNDANT && is_strict(judge);
+    }
+}
+
+static void commit_rows(Judge *judge, RowWord rows, const Ruling *ruling) {
+    fate_set_rows(judge->world, rows, ruling->after);
+}
+
+// Goes through a list of ids in order, to count its repeats or to find its first error.
+static bool judge_in_order(Judge *judge, Error *err) {
+    const Selection *selection = judge->selection;
+    RowSet seen = row_set_new(judge->arena, selection);
+    judge->accepted = 0;
+    judge->has_repeats = false;
     for (size_t s = 0; s < selection->span_count; s++) {
-        Span span = selection->spans[s];
-        uint32_t step = !may_repeat && shares_fate(judge->world, span) ? span.count : 1;
-        for (uint32_t i = 0; i < span.count; i += step) {
-            RowRef row = span_row(span, i);
+        for (uint32_t i = 0; i < selection->spans[s].count; i++) {
+            RowRef row = span_row(selection->spans[s], i);
             const Ruling *ruling = ruling_for(judge, fate_of_row(judge->world, row));
-            if (may_repeat && row_set_add(&seen, row)) {
+            if (row_set_add(&seen, row)) {
                 // Every operation leaves the same fate after one time as after two.
                 ruling = ruling_for(judge, ruling->after);
                 judge->has_repeats |= ruling->verdict == VERDICT_APPLY;
             }
-            if (ruling->verdict == VERDICT_APPLY) {
-                judge->accepted += step;
-            } else if (ruling->verdict != VERDICT_REDUNDANT && selection->is_by_id &&
-                       !judge->edit->is_lenient) {
+            if (ruling->verdict > VERDICT_REDUNDANT && is_strict(judge)) {
                 return staging_refuse(judge->world, entity_in_row(judge->world, row),
                                       (Part){judge->edit->component, 0}, ruling->verdict, err);
             }
+            judge->accepted += ruling->verdict == VERDICT_APPLY;
         }
     }
     return true;
+}
+
+static bool judge_selection(Judge *judge, Error *err) {
+    judge->rows = row_set_of(judge->arena, judge->selection, &judge->has_repeats);
+    judge->accepted = judge->selection->count;
+    for_each_ruling(judge, judge_rows);
+    return (!judge->has_repeats && !judge->has_objection) || judge_in_order(judge, err);
 }
 
 static size_t added_bytes(const Judge *judge) {
@@ -124,47 +160,50 @@ static bool admit_edit(const Judge *judge, Error *err) {
            (frees || pool_admit(world->pool, DEMAND_GROWTH, bytes, err));
 }
 
-static void commit_selection(Judge *judge, const Selection *selection, Recording *recording) {
-    World *world = judge->world;
-    for (size_t s = 0, first = 0; s < selection->span_count; first += selection->spans[s++].count) {
-        Span span = selection->spans[s];
-        bool at_once = shares_fate(world, span);
-        uint32_t step = at_once ? span.count : 1;
-        for (uint32_t i = 0; i < span.count; i += step) {
-            RowRef row = span_row(span, i);
-            const Ruling *ruling = ruling_for(judge, fate_of_row(world, row));
-            if (ruling->verdict != VERDICT_APPLY) {
-                continue;
+// A byte for each selected row, or NULL if all were accepted. It uses up the judge's set.
+static const uint8_t *list_accepted(Judge *judge) {
+    const Selection *selection = judge->selection;
+    if (judge->accepted == selection->count) {
+        return NULL;
+    }
+    uint8_t *accepted = ARENA_NEW(judge->arena, uint8_t, selection->count);
+    for (size_t s = 0, index = 0; s < selection->span_count; s++) {
+        for (uint32_t i = 0; i < selection->spans[s].count; i++) {
+            RowRef row = span_row(selection->spans[s], i);
+            accepted[index++] = row_set_has(&judge->rows, row);
+            if (!judge->has_repeats) {
+                drop_rows(judge, (RowWord){row, 1ULL << row % 64});
             }
-            if (at_once) {
-                fate_set_chunk(world, row_chunk(row), ruling->after);
-            } else {
-                fate_set_row(world, row, ruling->after);
-            }
-            recording_add(recording, selection_ids_at(world, selection, first + i, row), first + i,
-                          step);
         }
     }
-    recording_flush(recording);
+    return accepted;
 }
 
 bool stage_table_edit(World *world, Arena *arena, const Selection *selection, const Edit *edit,
                       size_t *count, Error *err) {
-    Judge judge = {world, arena, edit, .fewest_chunk_rows = CHUNK_ROWS,
-                   .rulings = ARENA_NEW(arena, Ruling, REMEMBERED_RULINGS)};
+    // Room for a ruling for each table, unless there are fewer rows than that.
+    size_t rulings =
+        (size_t)1 << g_bit_storage(MIN(selection->count, world->tables.table_ids.bound));
+    Judge judge = {world,
+                   arena,
+                   edit,
+                   selection,
+                   .fewest_chunk_rows = CHUNK_ROWS,
+                   .rulings = ARENA_ZEROED(arena, Ruling, rulings),
+                   .ruling_mask = rulings - 1};
     TablesMark mark = tables_mark(world);
-    if (!judge_selection(&judge, selection, err) ||
-        (judge.accepted > 0 && !admit_edit(&judge, err))) {
+    if (!judge_selection(&judge, err) || (judge.accepted > 0 && !admit_edit(&judge, err))) {
         tables_rewind(world, mark);
         return false;
     }
     *count = judge.accepted;
     if (judge.accepted > 0) {
-        Recording recording = recording_start(world, edit, judge.accepted);
-        recording.command->has_repeats = judge.has_repeats;
-        commit_selection(&judge, selection, &recording);
+        for_each_ruling(&judge, commit_rows);
+        StagedCommand *command =
+            record_selection(world, edit, selection, list_accepted(&judge), judge.accepted);
+        command->has_repeats = judge.has_repeats;
         if (edit->operation == OPERATION_CLEAR) {
-            stage_clear_attachments(world, recording.ids, recording.count);
+            stage_clear_attachments(world, staged_ids(command), command->count);
         }
     }
     if (added_bytes(&judge) > 0) {

@@ -6,6 +6,7 @@
 
 // What an edit means for one entity.
 typedef enum Verdict {
+    VERDICT_NONE,
     VERDICT_APPLY,
     VERDICT_REDUNDANT, // a repeat of what is staged: silently nothing
     VERDICT_DOOMED,

@@ -8,12 +8,12 @@ static void forget(Pool *pool, Side *side, StampKind kind, uint32_t number) {
     }
 }
 
-void stamps_record(World *world, const Component *component, StampKind kind, const Span *rows) {
+void stamps_record(World *world, const Component *component, StampKind kind, Span rows) {
     Side *side = side_writable(world->pool, &world->sides, component);
     Entity ids[CHUNK_ROWS];
-    const Entity *entities = span_ids(world, *rows, ids);
+    const Entity *entities = span_ids(world, rows, ids);
     Stamp now = stamp_now(world);
-    for (uint32_t i = 0; i < rows->count; i++) {
+    for (uint32_t i = 0; i < rows.count; i++) {
         uint32_t number = entity_number(&world->entities, entities[i]);
         Stamp *stamp = PAGED_WRITE(Stamp, world->pool, &side->stamps[kind], number, NULL);
         *stamp = now | period_holds((Period){0}, world, *stamp);

@@ -41,8 +41,7 @@ static inline Stamp stamp_get(const Side *side, StampKind kind, uint32_t number)
 }
 
 // Stamps the rows of a span, for a component that is tracked.
-typedef struct Span Span;
-void stamps_record(World *world, const Component *component, StampKind kind, const Span *rows);
+void stamps_record(World *world, const Component *component, StampKind kind, Span rows);
 
 // So that a reused slot starts clean.
 void stamps_forget(Pool *pool, Side *side, uint32_t number);

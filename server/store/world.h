@@ -27,7 +27,7 @@ typedef struct Tables {
 typedef struct Staged {
     Paged commands; // of StagedCommand, in arrival order
     size_t command_count;
-    Paged fates;          // of ChunkFates, by chunk id
+    Paged fates;          // of Block *, each a Fates, by chunk id
     Paged futures;        // of Block *, by component id: a Side, as the commands will leave it
     Paged withdrawn;      // likewise: the attachments that were staged and then staged for removal
     uint64_t despawns;    // entities that are staged to despawn
