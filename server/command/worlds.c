@@ -151,11 +151,8 @@ static bool join_world(Call *call, List components, Error *err) {
         return false;
     }
     Message method = message_of_text(TEXT("register"));
-    msgpack_object_kv param = {
-        message_of_text(TEXT("components")),
-        {MSGPACK_OBJECT_ARRAY,
-         {.array = {(uint32_t)components.count, (Message *)components.items}}},
-    };
+    msgpack_object_kv param = {message_of_text(TEXT("components")),
+                               message_of_list(components.items, components.count)};
     Call inner = *call;
     inner.is_in_batch = true;
     return trial->schema.count == call->world->schema.count ||
