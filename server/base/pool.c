@@ -17,21 +17,25 @@ void pool_destroy(Pool *pool) {
     heap_trim(&pool->heap);
 }
 
+bool pool_reclaim_down_to(Pool *pool, size_t bytes) {
+    while (pool->used_bytes > bytes) {
+        if (pool->reclaim == NULL || !pool->reclaim(pool->reclaim_context)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool pool_admit(Pool *pool, Demand demand, size_t bytes, Error *err) {
     if (demand == DEMAND_SCRATCH && bytes <= FREE_SCRATCH_BYTES) {
         return true;
     }
     size_t ceiling = pool->limit_bytes - (demand == DEMAND_GROWTH ? pool->limit_bytes / 8 : 0);
-    while (bytes > ceiling || pool->used_bytes > ceiling - bytes) {
-        if (bytes > ceiling || pool->reclaim == NULL || !pool->reclaim(pool->reclaim_context)) {
-            return FAIL(err, ECSD_LIMIT,
-                        "not enough memory: this needs %zu bytes, %zu are in use, and --max-memory "
-                        "allows %zu%s",
-                        bytes, pool->used_bytes, ceiling,
-                        demand == DEMAND_GROWTH ? " for growth" : "");
-        }
-    }
-    return true;
+    return (bytes <= ceiling && pool_reclaim_down_to(pool, ceiling - bytes)) ||
+           FAIL(err, ECSD_LIMIT,
+                "not enough memory: this needs %zu bytes, %zu are in use, and --max-memory "
+                "allows %zu%s",
+                bytes, pool->used_bytes, ceiling, demand == DEMAND_GROWTH ? " for growth" : "");
 }
 
 void pool_trim(Pool *pool) {

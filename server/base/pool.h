@@ -38,6 +38,9 @@ void pool_destroy(Pool *pool);
 // Says whether `bytes` more fit, reclaiming if they do not. Fails with `limit`.
 bool pool_admit(Pool *pool, Demand demand, size_t bytes, Error *err);
 
+// Reclaims until at most `bytes` are in use, and says whether it got there.
+bool pool_reclaim_down_to(Pool *pool, size_t bytes);
+
 // Count memory that comes from elsewhere than the heap, or that is promised to a later tick.
 static inline void pool_charge(Pool *pool, size_t bytes) {
     pool->used_bytes += bytes;

@@ -32,14 +32,16 @@ void server_wake(Server *server) {
     uv_idle_start(&server->polling, poll_briefly);
 }
 
-// Runs while there is traffic, and once more after it.
+// Runs while there is traffic or the budget is exceeded, and once more after that.
 static void tidy(uv_timer_t *tidying) {
     Server *server = tidying->loop->data;
     for (GList *link = server->connections.head; link != NULL; link = link->next) {
         connection_tidy(link->data);
     }
-    if (!server->was_active) {
-        pool_trim(&server->host.pool);
+    // A tick asks for no memory, so nothing else would free what stalled readers made it copy.
+    Pool *pool = &server->host.pool;
+    if (pool_reclaim_down_to(pool, pool->limit_bytes) && !server->was_active) {
+        pool_trim(pool);
         uv_timer_stop(tidying);
     }
     server->was_active = false;
@@ -63,6 +65,9 @@ static void keep_pace(Server *server) {
     }
     pace_run_due(&server->host);
     storing_commit(server);
+    if (server->host.pool.used_bytes > server->host.pool.limit_bytes) {
+        server_note_activity(server);
+    }
     uint64_t wait_ms = (pace_wait_ns(&server->host) + NS_PER_MS - 1) / NS_PER_MS;
     uv_update_time(&server->loop);
     uv_timer_start(&server->pacing, wake_for_ticks, wait_ms, 0);
