@@ -28,6 +28,8 @@ def start_daemon(tmp_path):
 
     yield start
     for daemon in started:
+        for client in daemon.clients:
+            client.close()
         if daemon.process.returncode is None:
             daemon.stop()
 
@@ -50,5 +52,13 @@ def world(shared_daemon):
     """A client in a fresh world that has the usual components."""
     client = shared_daemon.client(f"world{next(world_numbers)}")
     client.create_world(components=COMPONENTS, lifetime="connection")
+    yield client
+    client.close()
+
+
+@pytest.fixture
+def other(shared_daemon, world):
+    """A second client in that world."""
+    client = shared_daemon.client(world.world)
     yield client
     client.close()

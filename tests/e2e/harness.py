@@ -5,7 +5,7 @@ import signal
 import socket
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgpack
@@ -38,7 +38,7 @@ def refused(code, *words):
 class Daemon:
     """`binary` is built with sanitizers unless a test measures memory. A leak fails `stop`."""
 
-    def __init__(self, folder, *options, binary=CHECKED):
+    def __init__(self, folder, *options, binary=CHECKED, before_start=None):
         self.folder = Path(folder)
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("ECSD_")}
         self.env["XDG_STATE_HOME"] = str(folder)
@@ -47,7 +47,12 @@ class Daemon:
         command = [binary, "--listen", "127.0.0.1:0", "--http", "off", *map(str, options)]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                command, env=self.env, stdout=subprocess.PIPE, stderr=log, text=True
+                command,
+                env=self.env,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+                preexec_fn=before_start,
             )
         self.urls = []
         while (line := self.process.stdout.readline()) != "ready\n":
@@ -114,6 +119,18 @@ class Client:
     def __getattr__(self, method):
         return lambda **params: self.call(method, **params)
 
+    def make(self, *components, **data):
+        """Spawns one entity, ticks, and returns its id."""
+        entity = self.spawn(components=components, data=data)["entity"]
+        self.update()
+        return entity
+
+    def components_of(self, entity):
+        return self.get_data(entity=entity)["components"]
+
+    def value_of(self, entity, field):
+        return self.get_data(entity=entity, fields=[field])["data"][field]
+
     def notifications(self):
         """Those that came while a call waited, as (name, contents)."""
         pending = self.session._pending_messages
@@ -122,6 +139,9 @@ class Client:
     def close(self):
         if self.is_open:
             self.is_open = False
+            # pynvim leaves the socket to the garbage collector, but tests need it to go now.
+            with suppress(OSError):
+                self.session.loop._transport.get_extra_info("socket").shutdown(socket.SHUT_RDWR)
             self.session.close()
 
 
@@ -135,6 +155,10 @@ class RawClient:
 
     def send(self, method, msgid=1, **params):
         self.socket.sendall(request(method, msgid, **params))
+
+    def wait_for_reply(self):
+        """Returns once the daemon has started to answer, having read nothing."""
+        self.socket.recv(1, socket.MSG_PEEK)
 
     def receive(self):
         """The next message, or None if the daemon closed the connection."""

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import ROOT
+from harness import RELEASE, ROOT
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 RUNNABLE = [p for p in PAGES if re.search(r"^```(console|python|pycon)$", p.read_text(), re.M)]
@@ -60,3 +60,10 @@ def test_a_wrong_example_is_noticed(python, tmp_path, block):
 def test_the_reference_of_methods_is_current():
     made = subprocess.check_output([sys.executable, ROOT / "scripts/write_methods.py"], text=True)
     assert (ROOT / "docs/methods.md").read_text() == made, "run `make docs`"
+
+
+def test_the_manual_lists_every_option():
+    usage = subprocess.check_output([RELEASE, "--help"], text=True)
+    manual = (ROOT / "docs/daemon.md").read_text()
+    for option in re.findall(r"--[a-z-]+", usage):
+        assert f"`{option}" in manual, f"{option} is not in docs/daemon.md"

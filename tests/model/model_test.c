@@ -56,7 +56,7 @@ Test(model, a_crowd_that_moves_across_chunk_edges_agrees_with_the_reference) {
 }
 
 Test(model, wide_rows_in_small_chunks_agree_with_the_reference) {
-    Tally tally = agree(&PROFILE_WIDE, 8, 400);
+    Tally tally = agree(&PROFILE_WIDE, 6, 400);
 
     cr_assert(tally.replies_suspended > 0);
 }
