@@ -43,6 +43,7 @@ typedef struct AddArgs {
     const Message *match;
     Text code;
     List before, after;
+    Text cascade;
     Settings settings;
 } AddArgs;
 
@@ -65,6 +66,20 @@ static bool decode_system_names(Arena *arena, List names, Block **block, Error *
     return true;
 }
 
+static bool decode_cascade(const World *world, Text name, ComponentId *relation, Error *err) {
+    const Component *component = NULL;
+    if (name.data == NULL) {
+        return true;
+    }
+    if (!schema_resolve(&world->schema, name, &component, err)) {
+        return false;
+    }
+    *relation = component->id;
+    return component->is_acyclic ||
+           FAIL(err, ECSD_BAD_VALUE, "'cascade' names an acyclic relation, and '%.*s' is none",
+                TEXT_ARGS(name));
+}
+
 static bool add_system(Call *call, void *arguments, Error *err) {
     const AddArgs *args = arguments;
     Arena *arena = call->arena;
@@ -74,6 +89,7 @@ static bool add_system(Call *call, void *arguments, Error *err) {
         !match_decode(call->world, arena, args->match, &match, err) ||
         !decode_system_names(arena, args->before, &system.before, err) ||
         !decode_system_names(arena, args->after, &system.after, err) ||
+        !decode_cascade(call->world, args->cascade, &system.cascade, err) ||
         !apply_settings(call, &args->settings, &system, err) ||
         !change_kept_arguments(call, &system.filter_params, match.params, err)) {
         return false;
@@ -96,6 +112,8 @@ const Command COMMAND_ADD_SYSTEM = {
               "Statements, such as \"position += velocity * dt\"."),
         PARAM(AddArgs, before, PARAM_LIST, OPTIONAL, "The systems that must run after this one."),
         PARAM(AddArgs, after, PARAM_LIST, OPTIONAL, "The systems that must run before this one."),
+        PARAM(AddArgs, cascade, PARAM_TEXT, OPTIONAL,
+              "An acyclic relation, such as ChildOf: run for parents before their children."),
         SETTINGS_PARAMS(AddArgs)),
     .args_bytes = sizeof(AddArgs),
     .run = add_system,
@@ -175,7 +193,7 @@ static bool list_systems(Call *call, void *arguments, Error *err) {
 const Command COMMAND_LIST_SYSTEMS = {
     .name = COMMAND_NAME("list_systems"),
     .summary = "List the systems in the order that they run, with their fields and their times.",
-    .returns = "[{name, match, code, params, before, after, every, enabled, reads, "
+    .returns = "[{name, match, code, params, before, after, every, cascade?, enabled, reads, "
                "writes, runs, last_count, last_ns, total_ns, refusals, last_refusal?}]",
     .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE | COMMAND_READS_PAST,
     .params = PARAMS(WORLD_PARAM),

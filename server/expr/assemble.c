@@ -198,8 +198,8 @@ static void emit(Assembler *assembler, const Node *node) {
         Step step = step_of(assembler, node);
         g_array_append_val(program->steps, step);
         free_dead_operands(assembler, node, false);
-        // The kernels between these two do far more work for each byte.
-        bool slow = (node->op >= OP_EXP && node->op <= OP_RANDOM) ||
+        // These kernels do far more work for each byte.
+        bool slow = node->op == OP_FETCH || (node->op >= OP_EXP && node->op <= OP_RANDOM) ||
                     (node->op >= OP_FLOOR_DIVIDE && node->op <= OP_POWER);
         program->row_cost += (size_t)value_bytes(node) * (slow ? 16 : 1);
     }

@@ -99,7 +99,8 @@ bool apply_function(Compiler *compiler, Text name, Operand *arguments, size_t co
 
 // names.c
 bool resolve_name(Compiler *compiler, Name name, Symbol *symbol, Suggestion *near, Error *err);
-bool resolve_component(Compiler *compiler, const Syntax *syntax, uint32_t *component, Error *err);
+bool resolve_component(Compiler *compiler, const Syntax *syntax, NameRole role, Symbol *symbol,
+                       Error *err);
 bool resolve_variable(Compiler *compiler, const Syntax *syntax, Variable **variable, Error *err);
 Variable *bind_builtin(Compiler *compiler, SymbolKind kind, uint32_t number);
 Binding *variable_binding(const Compiler *compiler, const Variable *variable); // NULL for a local

@@ -93,14 +93,14 @@ static bool comparison(Compiler *compiler, const Syntax *syntax, Operand *value,
 }
 
 static bool has(Compiler *compiler, const Syntax *call, Operand *value, Error *err) {
-    uint32_t component = 0;
+    Symbol component;
     if (call->children != 1) {
         return REFUSE(compiler, err, "'has' takes the name of one component");
     }
-    if (!resolve_component(compiler, call->first, &component, err)) {
+    if (!resolve_component(compiler, call->first, NAME_COMPONENT, &component, err)) {
         return false;
     }
-    Variable *variable = bind_builtin(compiler, SYMBOL_HAS, component);
+    Variable *variable = bind_builtin(compiler, SYMBOL_HAS, component.owner);
     variable_binding(compiler, variable)->tested = true;
     *value = variable->value;
     return true;

@@ -105,6 +105,14 @@ Node *graph_per_row(Graph *graph, Node *node, uint32_t elements) {
                                 .in = {node}});
 }
 
+Node *graph_fetch(Graph *graph, Node *ids, Node *fetcher, const Type *type) {
+    return ensure(graph, (Node){.op = OP_FETCH,
+                                .dtype = type->dtype,
+                                .level = LEVEL_ROW,
+                                .elements = (uint32_t)shape_elements(&type->shape),
+                                .in = {graph_per_row(graph, ids, 1), fetcher}});
+}
+
 static Node *elementwise(Graph *graph, Opcode op, EcsdDtype dtype, Node *a, Node *b, Node *c) {
     Node node = {.op = op, .dtype = dtype, .in = {a, b, c}};
     for (size_t i = 0; i < MAX_OPERANDS; i++) {

@@ -57,6 +57,8 @@ Node *graph_not(Graph *graph, Node *node);
 Node *graph_move(Graph *graph, Opcode op, Stride part, uint32_t groups,
                  Node *const in[MAX_OPERANDS]);
 
+Node *graph_fetch(Graph *graph, Node *ids, Node *fetcher, const Type *type);
+
 // The same value, with `elements` in memory for each row.
 Node *graph_per_row(Graph *graph, Node *node, uint32_t elements);
 

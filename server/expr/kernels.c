@@ -43,7 +43,15 @@ static Kernel by_dtype_or_bits(const Kernel *row, EcsdDtype dtype) {
     return kernel;
 }
 
+static void fetch(const Step *step, void *const *slots, size_t rows) {
+    const Fetcher *fetcher = *(const Fetcher *const *)slots[step->in[1]];
+    fetcher->fetch(fetcher, slots[step->in[0]], rows, slots[step->out]);
+}
+
 Kernel kernels_get(const Kernels *kernels, Opcode op, EcsdDtype operand, EcsdDtype result) {
+    if (op == OP_FETCH) {
+        return fetch;
+    }
     if (op == OP_CAST) {
         return by_dtype_or_bits(kernels->casts[operand == ECSD_BOOL ? ECSD_UINT8 : operand],
                                 result);

@@ -80,6 +80,8 @@ typedef enum Opcode {
     OP_PUT,    // a, with the part of each group replaced from b
     OP_PICK,   // like OP_TAKE, but c numbers the part for each row
     OP_PLACE,  // like OP_PUT, but c numbers the part for each row
+
+    OP_FETCH, // what the Fetcher that b points to gives for entity a
     OP_COUNT,
 } Opcode;
 
@@ -91,6 +93,11 @@ static inline bool op_is_elementwise(Opcode op) {
 typedef struct Stride {
     uint32_t group, offset, width;
 } Stride;
+
+// Gives a program values from outside its rows: one for each id, and zeros where there is none.
+typedef struct Fetcher {
+    void (*fetch)(const struct Fetcher *self, const EcsdEntity *ids, size_t count, void *out);
+} Fetcher;
 
 typedef struct Step Step;
 

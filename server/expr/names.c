@@ -59,7 +59,8 @@ static Variable *bind(Compiler *compiler, const Symbol *symbol) {
         }
     }
     Level level = symbol_is_column(symbol) ? LEVEL_ROW : LEVEL_RUN;
-    Node *node = graph_binding(&compiler->graph, bindings->len, &symbol->type, level);
+    const Type *type = symbol_is_fetcher(symbol) ? &(Type){.dtype = ECSD_UINT64} : &symbol->type;
+    Node *node = graph_binding(&compiler->graph, bindings->len, type, level);
     Variable *variable = new_variable(compiler, (Operand){node, symbol->type});
     variable->binding = bindings->len;
     variable->initial = node;
@@ -95,36 +96,93 @@ bool resolve_name(Compiler *compiler, Name name, Symbol *symbol, Suggestion *nea
     return true;
 }
 
-bool resolve_component(Compiler *compiler, const Syntax *syntax, uint32_t *component, Error *err) {
+bool resolve_component(Compiler *compiler, const Syntax *syntax, NameRole role, Symbol *symbol,
+                       Error *err) {
     compiler->position = syntax->position;
     if (syntax->kind != SYNTAX_NAME || syntax->first != NULL || syntax->label.size > 0) {
         return REFUSE(compiler, err, "expected the name of a component");
     }
-    Symbol symbol;
-    Name name = {.role = NAME_COMPONENT, .text = syntax->text};
-    if (!resolve_name(compiler, name, &symbol, NULL, err)) {
+    return resolve_name(compiler, (Name){.role = role, .text = syntax->text}, symbol, NULL, err);
+}
+
+// Fails only as the resolver does.
+static bool is_component(Compiler *compiler, const Syntax *syntax, bool *found, Error *err) {
+    Symbol symbol = {0};
+    Name name = {.role = NAME_QUALIFIER, .text = syntax->text};
+    bool ok = syntax->kind != SYNTAX_NAME || resolve_name(compiler, name, &symbol, NULL, err);
+    *found = symbol.kind == SYMBOL_COMPONENT;
+    return ok;
+}
+
+// Parts `holder.Component.field`, where the first two may each be missing. The name lives as long
+// as the program.
+static bool split_name(Compiler *compiler, const Syntax *syntax, const Syntax **holder, Text *name,
+                       Error *err) {
+    bool is_qualified = false;
+    *holder = syntax->first;
+    *name = syntax->text;
+    if (*holder != NULL && !is_component(compiler, *holder, &is_qualified, err)) {
         return false;
     }
-    *component = symbol.owner;
+    if (is_qualified) {
+        Text component = (*holder)->text;
+        char *joined = g_strdup_printf("%.*s.%.*s", (int)component.size, component.data,
+                                       (int)name->size, name->data);
+        g_ptr_array_add(compiler->program->owned, joined);
+        *name = text_from(joined);
+        compiler->position = (*holder)->position;
+        *holder = (*holder)->first;
+    }
     return true;
 }
 
-// `name` or `Component.name`, in memory that lives as long as the program.
-static bool full_name(Compiler *compiler, const Syntax *syntax, Text *name, Error *err) {
-    const Syntax *owner = syntax->first;
-    if (owner == NULL) {
-        *name = syntax->text;
-        return true;
+static void pass_over_unless(Compiler *compiler, Node *present) {
+    Node *lacking = graph_and_not(&compiler->graph, compiler->reached, present);
+    compiler->passed_over = graph_or(&compiler->graph, compiler->passed_over, lacking);
+}
+
+// What a fetcher gives for some entities, as a variable that cannot be assigned.
+static Variable *fetch(Compiler *compiler, const Symbol *symbol, Node *ids) {
+    Graph *graph = &compiler->graph;
+    if (symbol->kind == SYMBOL_OTHERS_FIELD) {
+        Node *has = bind_builtin(compiler, SYMBOL_OTHERS_HAS, symbol->owner)->initial;
+        pass_over_unless(compiler, graph_fetch(graph, ids, has, &(Type){.dtype = ECSD_BOOL}));
     }
-    if (owner->kind != SYNTAX_NAME || owner->first != NULL) {
-        return REFUSE(compiler, err, "expected the name of a component before '.%.*s'",
-                      TEXT_ARGS(syntax->text));
+    Node *values = graph_fetch(graph, ids, bind(compiler, symbol)->initial, &symbol->type);
+    return new_variable(compiler, (Operand){values, symbol->type});
+}
+
+static bool resolve_usable(Compiler *compiler, Name name, Symbol *symbol, Suggestion *near,
+                           Error *err) {
+    if (!resolve_name(compiler, name, symbol, near, err)) {
+        return false;
     }
-    char *joined = g_strdup_printf("%.*s.%.*s", (int)owner->text.size, owner->text.data,
-                                   (int)syntax->text.size, syntax->text.data);
-    g_ptr_array_add(compiler->program->owned, joined);
-    *name = text_from(joined);
-    compiler->position = owner->position;
+    if (symbol->type.dtype == ECSD_OBJECT) {
+        return REFUSE(compiler, err, "'%.*s' is an object, which expressions cannot use",
+                      TEXT_ARGS(name.text));
+    }
+    return check_elements(compiler, &symbol->type.shape, err);
+}
+
+static bool resolve_others(Compiler *compiler, const Syntax *holder, Text name, Variable **variable,
+                           Error *err) {
+    Operand entity;
+    Symbol symbol;
+    if (!compile_expression(compiler, holder, &entity, err)) {
+        return false;
+    }
+    // An id that comes as a parameter is a plain integer.
+    bool is_id =
+        entity.type.dtype == ECSD_ENTITY || (entity.type.weak && entity.type.dtype == ECSD_INT64);
+    if (!is_id || operand_elements(&entity) != 1) {
+        return REFUSE(compiler, err, "expected a component or an entity before '.%.*s', got %s",
+                      TEXT_ARGS(name), type_text(&entity.type).text);
+    }
+    if (!resolve_usable(compiler, (Name){.role = NAME_OTHERS_FIELD, .text = name}, &symbol, NULL,
+                        err)) {
+        return false;
+    }
+    *variable = fetch(compiler, &symbol, entity.node);
     return true;
 }
 
@@ -151,15 +209,12 @@ static Variable *find_in_language(Compiler *compiler, Suggestion *near) {
 static bool resolve_outside(Compiler *compiler, Text name, Variable **variable, Error *err) {
     Symbol symbol;
     Suggestion near = {.typed = name};
-    if (!resolve_name(compiler, (Name){.role = NAME_VALUE, .text = name}, &symbol, &near, err)) {
+    if (!resolve_usable(compiler, (Name){.role = NAME_VALUE, .text = name}, &symbol, &near, err)) {
         return false;
     }
-    if (symbol.type.dtype == ECSD_OBJECT) {
-        return REFUSE(compiler, err, "'%.*s' is an object, which expressions cannot use",
-                      TEXT_ARGS(name));
-    }
-    if (!check_elements(compiler, &symbol.type.shape, err)) {
-        return false;
+    if (symbol_is_fetcher(&symbol)) {
+        *variable = fetch(compiler, &symbol, bind_builtin(compiler, SYMBOL_ID, 0)->initial);
+        return true;
     }
     bool known = symbol.kind != SYMBOL_UNKNOWN;
     *variable = known ? bind(compiler, &symbol) : find_in_language(compiler, &near);
@@ -176,21 +231,15 @@ static bool resolve_outside(Compiler *compiler, Text name, Variable **variable, 
     return fail_at(compiler->position, err);
 }
 
-static void note_use(Compiler *compiler, const Variable *variable) {
-    Binding *binding = variable_binding(compiler, variable);
-    if (binding != NULL && binding->symbol.optional) {
-        Graph *graph = &compiler->graph;
-        Node *present = bind_builtin(compiler, SYMBOL_HAS, binding->symbol.owner)->initial;
-        Node *lacking = graph_and_not(graph, compiler->reached, present);
-        compiler->passed_over = graph_or(graph, compiler->passed_over, lacking);
-    }
-}
-
 bool resolve_variable(Compiler *compiler, const Syntax *syntax, Variable **variable, Error *err) {
+    const Syntax *holder = NULL;
     Text name;
     compiler->position = syntax->position;
-    if (!full_name(compiler, syntax, &name, err)) {
+    if (!split_name(compiler, syntax, &holder, &name, err)) {
         return false;
+    }
+    if (holder != NULL) {
+        return resolve_others(compiler, holder, name, variable, err);
     }
     *variable = g_hash_table_lookup(compiler->locals_by_name, &name);
     if (*variable == NULL) {
@@ -199,6 +248,10 @@ bool resolve_variable(Compiler *compiler, const Syntax *syntax, Variable **varia
     if (*variable == NULL && !resolve_outside(compiler, name, variable, err)) {
         return false;
     }
-    note_use(compiler, *variable);
+    const Binding *binding = variable_binding(compiler, *variable);
+    if (binding != NULL && binding->symbol.optional) {
+        pass_over_unless(compiler,
+                         bind_builtin(compiler, SYMBOL_HAS, binding->symbol.owner)->initial);
+    }
     return true;
 }

@@ -33,6 +33,8 @@ typedef struct Section {
 typedef enum SymbolKind {
     SYMBOL_UNKNOWN,
     SYMBOL_COMPONENT,
+    SYMBOL_PREFAB, // the entity whose id has the halves `owner` and `index`
+    SYMBOL_TARGET, // of the pair that an effect adds or removes
     // One value for a whole run.
     SYMBOL_PARAM,
     SYMBOL_GLOBAL,
@@ -40,6 +42,10 @@ typedef enum SymbolKind {
     SYMBOL_TICK,
     SYMBOL_RANDOM_KEY,
     SYMBOL_TEXT, // a cell with the program's text number `owner`
+    // Also one for a whole run: a Fetcher, which gives for any entity
+    SYMBOL_OTHERS_FIELD,
+    SYMBOL_OTHERS_HAS, // whether it lives and has component `owner`
+    SYMBOL_OTHERS_PARENT,
     // A value for each row.
     SYMBOL_FIELD,
     SYMBOL_INPUT,
@@ -61,9 +67,16 @@ static inline bool symbol_is_column(const Symbol *symbol) {
     return symbol->kind >= SYMBOL_FIELD;
 }
 
+static inline bool symbol_is_fetcher(const Symbol *symbol) {
+    return symbol->kind >= SYMBOL_OTHERS_FIELD && symbol->kind <= SYMBOL_OTHERS_PARENT;
+}
+
 typedef enum NameRole {
     NAME_VALUE,
     NAME_COMPONENT,
+    NAME_QUALIFIER, // what stands before a dot: a component, or else unknown
+    NAME_OTHERS_FIELD,
+    NAME_TEMPLATE,  // a component or a prefab
     NAME_NEW_FIELD, // a field of the components that an effect adds
 } NameRole;
 
@@ -131,7 +144,7 @@ typedef enum EffectKind {
 } EffectKind;
 
 typedef struct EffectValue {
-    Symbol field;
+    Symbol field; // or the target
     Output value;
 } EffectValue;
 
@@ -140,6 +153,7 @@ typedef struct Effect {
     EffectKind kind;
     Position position;
     Output rows;
+    EcsdEntity prefab; // or 0
     uint32_t *components;
     size_t component_count;
     EffectValue *values;

@@ -35,8 +35,10 @@ static bool resolve_target(Compiler *compiler, const Syntax **target, Variable *
     }
     const Binding *binding = variable_binding(compiler, *variable);
     if ((*variable)->scope == NULL && (binding == NULL || binding->symbol.kind != SYMBOL_FIELD)) {
-        return REFUSE(compiler, err, "'%.*s' is no field or local, so it cannot be assigned",
-                      TEXT_ARGS((*target)->text));
+        return REFUSE(
+            compiler, err,
+            "'%.*s' cannot be assigned; only locals and the fields in the entity's own row can",
+            TEXT_ARGS((*target)->text));
     }
     return true;
 }
@@ -118,10 +120,17 @@ static bool branches(Compiler *compiler, const Syntax *syntax, Error *err) {
 }
 
 static bool effect_component(Compiler *compiler, const Syntax *syntax, Effect *effect, Error *err) {
-    uint32_t component = 0;
-    if (!resolve_component(compiler, syntax, &component, err)) {
+    Symbol symbol;
+    bool takes_prefab = effect->kind == EFFECT_SPAWN && effect->prefab == 0;
+    if (!resolve_component(compiler, syntax, takes_prefab ? NAME_TEMPLATE : NAME_COMPONENT, &symbol,
+                           err)) {
         return false;
     }
+    if (symbol.kind == SYMBOL_PREFAB) {
+        effect->prefab = (EcsdEntity)symbol.owner << 32 | symbol.index;
+        return true;
+    }
+    uint32_t component = symbol.owner;
     for (size_t i = 0; i < effect->component_count; i++) {
         if (effect->components[i] == component) {
             return REFUSE(compiler, err, "'%.*s' is named twice", TEXT_ARGS(syntax->text));
@@ -151,7 +160,8 @@ static bool effect_value(Compiler *compiler, const Syntax *syntax, Effect *effec
     }
     for (size_t i = 0; i < effect->value_count; i++) {
         const Symbol *given = &effect->values[i].field;
-        if (given->owner == field.owner && given->index == field.index) {
+        if (given->kind == field.kind && given->owner == field.owner &&
+            given->index == field.index) {
             return REFUSE(compiler, err, "'%.*s' is given twice", TEXT_ARGS(name.text));
         }
     }
@@ -163,16 +173,17 @@ static bool effect_value(Compiler *compiler, const Syntax *syntax, Effect *effec
     return true;
 }
 
-static bool check_effect_arguments(const Effect *effect, bool has_more, Error *err) {
+static bool check_effect_arguments(const Effect *effect, const Syntax *more, Error *err) {
     static const char *const wanted[] = {
         [EFFECT_DESPAWN] = "no arguments",
-        [EFFECT_REMOVE] = "one component",
+        [EFFECT_REMOVE] = "one component, and perhaps a target",
         [EFFECT_ADD] = "one component, and then values for its fields",
     };
-    bool takes_values = effect->kind == EFFECT_ADD;
+    bool fits = more == NULL || effect->kind == EFFECT_ADD ||
+                (effect->kind == EFFECT_REMOVE && more->next == NULL &&
+                 text_equal(more->label, TEXT("target")));
     return effect->kind == EFFECT_SPAWN ||
-           (effect->component_count == (effect->kind != EFFECT_DESPAWN) &&
-            (takes_values || !has_more)) ||
+           (effect->component_count == (effect->kind != EFFECT_DESPAWN) && fits) ||
            FAIL_AT(effect->position, err, "'%s' takes %s", EFFECT_NAMES[effect->kind],
                    wanted[effect->kind]);
 }
@@ -193,7 +204,7 @@ static bool stage(Compiler *compiler, const Syntax *call, EffectKind kind, Error
             return false;
         }
     }
-    if (!check_effect_arguments(&effect, next != NULL, err)) {
+    if (!check_effect_arguments(&effect, next, err)) {
         return false;
     }
     for (; next != NULL; next = next->next) {

@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "server/base/limits.h"
+#include "server/query/others.h"
 #include "server/query/terms.h"
 
 // A task takes about as long as a few kernels over this many narrow rows.
@@ -25,6 +26,11 @@ static uint64_t next_random_key(Scope *scope) {
 static const void *shared_value(Run *run, const Symbol *symbol) {
     Scope *scope = run->scope;
     const Block *arguments = scope->world->globals;
+    if (symbol_is_fetcher(symbol)) {
+        const Fetcher **fetcher = ARENA_NEW(scope->arena, const Fetcher *, 1);
+        *fetcher = others_fetcher(scope, run->others, symbol);
+        return (const void *)fetcher;
+    }
     switch (symbol->kind) {
     case SYMBOL_DT:
         return &scope->world->dt;
@@ -130,14 +136,22 @@ bool run_open(Run *run, Scope *scope, const Program *program, const Selection *s
         .scope = scope,
         .program = program,
         .selection = selection,
+        .others = scope->world,
         .feeds = ARENA_ZEROED(scope->arena, Feed, bindings),
         .shared = ARENA_ZEROED(scope->arena, const void *, bindings),
     };
+    cut_tasks(run);
+    // Others are seen as they were before the program. In a cascade they are seen as they are, and
+    // then only one thread keeps that deterministic.
+    if (others_are_written(program) && scope->cascade == 0) {
+        run->others = world_retain_in(scope->arena, scope->world);
+    } else if (others_are_written(program)) {
+        run_in_order(run);
+    }
     for (size_t i = 0; i < bindings; i++) {
         const Symbol *symbol = &program_binding(program, i)->symbol;
         run->shared[i] = symbol_is_column(symbol) ? NULL : shared_value(run, symbol);
     }
-    cut_tasks(run);
     Interpreter *own = &scope->engine->interpreters[0];
     interpreter_start(own, program, run->shared, run->tile_rows);
     return (scope->is_in_tick || interpreter_check(own, err)) && open_feeds(run, err);

@@ -25,6 +25,7 @@ typedef struct Run {
     Scope *scope;
     const Program *program;
     const Selection *selection;
+    const World *others; // what other entities are read from
     Feed *feeds;         // by binding
     const void **shared; // by binding
     RunTask *tasks;      // and one more, where the last ends

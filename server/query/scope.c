@@ -1,6 +1,7 @@
 #include "server/query/scope.h"
 
 #include "server/store/column.h"
+#include "server/store/names.h"
 
 typedef struct Resolution {
     const Scope *scope;
@@ -55,11 +56,16 @@ static bool find_input(const Scope *scope, Text name, Symbol *symbol) {
     return false;
 }
 
+static Text within_bytes(const Name *name) {
+    return (Text){(const char *)name->within, name->within_count * sizeof *name->within};
+}
+
 static const Symbol *find_pinned(const Scope *scope, const Name *name) {
     for (size_t i = 0; scope->pinned != NULL && i < scope->pinned->lookups->len; i++) {
         const Lookup *lookup = &g_array_index(scope->pinned->lookups, Lookup, i);
-        if (lookup->name.role == NAME_VALUE && lookup->name.section == name->section &&
-            text_equal(lookup->name.text, name->text)) {
+        if (lookup->name.role == name->role && lookup->name.section == name->section &&
+            text_equal(lookup->name.text, name->text) &&
+            text_equal(within_bytes(&lookup->name), within_bytes(name))) {
             return &lookup->symbol;
         }
     }
@@ -80,56 +86,96 @@ static void offer_names(const Scope *scope, Suggestion *near) {
     }
     schema_suggest_fields(&scope->world->schema, near);
     offer_arguments(scope->world->globals, near);
+    suggestion_offer(near, TEXT("parent"));
+    for (ComponentId id = 0; id < scope->world->schema.count; id++) {
+        suggestion_offer(near, cell_text(schema_get(&scope->world->schema, id)->name));
+    }
+}
+
+static bool names_field(const Schema *schema, Text name) {
+    return memchr(name.data, '.', name.size) != NULL || schema_has_field(schema, name);
+}
+
+static bool find_parent(Text name, Symbol *symbol) {
+    bool found = text_equal(name, TEXT("parent"));
+    if (found) {
+        *symbol = (Symbol){SYMBOL_OTHERS_PARENT, .type = {.dtype = ECSD_ENTITY}};
+    }
+    return found;
+}
+
+// A pair's data is in no table, so it is fetched like another entity's.
+static bool resolve_field(const Resolution *resolution, const Name *name, Symbol *symbol,
+                          Error *err) {
+    const Scope *scope = resolution->scope;
+    const Schema *schema = &scope->world->schema;
+    const Field *field = NULL;
+    if (!schema_resolve_field(schema, &scope->fields, name->text, &field, err)) {
+        return false;
+    }
+    if (field->is_pair_data && !schema_get(schema, field->component)->is_exclusive &&
+        match_find_target(scope->match, field->component) == 0) {
+        return FAIL(err, ECSD_BAD_EXPRESSION,
+                    "an entity may have many values of %.*s; name one pair in the match",
+                    FIELD_ARGS(field));
+    }
+    bool is_fetched = field->is_pair_data || name->role == NAME_OTHERS_FIELD;
+    *symbol = symbol_of_field(is_fetched ? SYMBOL_OTHERS_FIELD : SYMBOL_FIELD, field);
+    symbol->optional = !is_fetched && may_lack(resolution, field->component);
+    return true;
+}
+
+// A pinned field is the same one, but its component may have been altered.
+static Symbol as_it_is_now(const Resolution *resolution, const Symbol *pinned) {
+    if (pinned->kind != SYMBOL_FIELD && pinned->kind != SYMBOL_OTHERS_FIELD) {
+        return *pinned;
+    }
+    Symbol symbol = symbol_of_field(pinned->kind, symbol_field(resolution->scope->world, pinned));
+    symbol.optional = pinned->optional;
+    return symbol;
 }
 
 static bool resolve_value(const Resolution *resolution, const Name *name, Symbol *symbol,
                           Suggestion *near, Error *err) {
     const Scope *scope = resolution->scope;
-    const Schema *schema = &scope->world->schema;
     bool in_filter = name->section == SECTION_FILTER;
     Text text = name->text;
     if (find_param(scope, in_filter, text, symbol) || find_input(scope, text, symbol)) {
         return true;
     }
     const Symbol *pinned = find_pinned(scope, name);
-    if (pinned != NULL && pinned->kind == SYMBOL_UNKNOWN) {
-        *symbol = *pinned;
+    if (pinned != NULL && pinned->kind != SYMBOL_PARAM && pinned->kind != SYMBOL_GLOBAL) {
+        *symbol = as_it_is_now(resolution, pinned);
         return true;
     }
-    if (pinned != NULL ? pinned->kind == SYMBOL_FIELD
-                       : memchr(text.data, '.', text.size) || schema_has_field(schema, text)) {
-        const Field *field = pinned != NULL ? symbol_field(scope->world, pinned) : NULL;
-        if (pinned == NULL && !schema_resolve_field(schema, &scope->fields, text, &field, err)) {
-            return false;
-        }
-        if (field->is_pair_data) {
-            return FAIL(err, ECSD_BAD_EXPRESSION,
-                        "%.*s is the data of a pair, which expressions cannot use",
-                        FIELD_ARGS(field));
-        }
-        *symbol = symbol_of_field(SYMBOL_FIELD, field);
-        symbol->optional = may_lack(resolution, field->component);
-        return true;
+    if (pinned == NULL && names_field(&scope->world->schema, text)) {
+        return resolve_field(resolution, name, symbol, err);
     }
     if (!find_param(scope, !in_filter, text, symbol) &&
-        !find_argument(scope->world->globals, SYMBOL_GLOBAL, 0, text, symbol) && near != NULL) {
+        !find_argument(scope->world->globals, SYMBOL_GLOBAL, 0, text, symbol) &&
+        !find_parent(text, symbol) && near != NULL) {
         offer_names(scope, near);
     }
     return true;
 }
 
-static bool resolve(void *context, const Name *name, Symbol *symbol, Suggestion *near, Error *err) {
-    const Resolution *resolution = context;
-    const Schema *schema = &resolution->scope->world->schema;
-    if (name->role == NAME_VALUE) {
-        return resolve_value(resolution, name, symbol, near, err);
-    }
-    if (name->role == NAME_COMPONENT) {
-        const Component *component = NULL;
-        if (!schema_resolve(schema, name->text, &component, err)) {
-            return false;
-        }
+static bool resolve_component(const World *world, const Name *name, Symbol *symbol, Error *err) {
+    const Component *component = schema_find(&world->schema, name->text);
+    Entity prefab = name->role == NAME_TEMPLATE ? entity_find_named(world, name->text) : 0;
+    if (component != NULL) {
         *symbol = (Symbol){.kind = SYMBOL_COMPONENT, .owner = component->id};
+    } else if (prefab != 0) {
+        *symbol = (Symbol){SYMBOL_PREFAB, (uint32_t)(prefab >> 32), .index = (uint32_t)prefab};
+    } else if (name->role != NAME_QUALIFIER) {
+        return schema_resolve(&world->schema, name->text, &component, err);
+    }
+    return true;
+}
+
+static bool resolve_new_field(const Schema *schema, const Name *name, Symbol *symbol, Error *err) {
+    const Component *only = name->within_count == 1 ? schema_get(schema, name->within[0]) : NULL;
+    if (only != NULL && only->storage == STORAGE_PAIRS && text_equal(name->text, TEXT("target"))) {
+        *symbol = (Symbol){SYMBOL_TARGET, .type = {.dtype = ECSD_ENTITY}};
         return true;
     }
     const Field *field = NULL;
@@ -139,6 +185,25 @@ static bool resolve(void *context, const Name *name, Symbol *symbol, Suggestion 
     }
     *symbol = symbol_of_field(SYMBOL_FIELD, field);
     return true;
+}
+
+static bool resolve(void *context, const Name *name, Symbol *symbol, Suggestion *near, Error *err) {
+    const Resolution *resolution = context;
+    const World *world = resolution->scope->world;
+    if (name->role == NAME_VALUE) {
+        return resolve_value(resolution, name, symbol, near, err);
+    }
+    const Symbol *pinned = find_pinned(resolution->scope, name);
+    if (pinned != NULL) {
+        *symbol = as_it_is_now(resolution, pinned);
+        return true;
+    }
+    if (name->role == NAME_OTHERS_FIELD) {
+        return (!names_field(&world->schema, name->text) && find_parent(name->text, symbol)) ||
+               resolve_field(resolution, name, symbol, err);
+    }
+    return name->role == NAME_NEW_FIELD ? resolve_new_field(&world->schema, name, symbol, err)
+                                        : resolve_component(world, name, symbol, err);
 }
 
 void programs_hold(void *data, size_t bytes, Hold hold) {

@@ -19,6 +19,7 @@ typedef struct Scope {
     Block *params, *filter_params;
     Values inputs;
     const Program *pinned; // an earlier compilation, whose fields its names keep; may be NULL
+    ComponentId cascade;   // the relation whose levels the program runs by, or 0
     bool is_in_tick;
     uint64_t draws; // the runs that have drawn random numbers, each under a key of its own
 } Scope;
@@ -40,7 +41,9 @@ bool scope_check_fields(const Scope *scope, const Selection *rows, const Program
                         Error *err);
 
 static inline const Field *symbol_field(const World *world, const Symbol *symbol) {
-    return &schema_get(&world->schema, symbol->owner)->fields[symbol->index];
+    return symbol->kind == SYMBOL_TARGET
+               ? &ID_FIELD
+               : &schema_get(&world->schema, symbol->owner)->fields[symbol->index];
 }
 
 // The BlockContents of an array of `Program *`.

@@ -4,29 +4,6 @@
 #include "server/sim/capture.h"
 #include "server/store/stage.h"
 
-static ComponentList components_of(const Effect *effect) {
-    return (ComponentList){effect->components, effect->component_count};
-}
-
-bool eval_check_effects(const Scope *scope, const Program *program, Error *err) {
-    for (size_t i = 0; i < program->effects->len; i++) {
-        const Effect *effect = program_effect(program, i);
-        Values given = {ARENA_NEW(scope->arena, FieldValues, effect->value_count),
-                        effect->value_count};
-        for (size_t v = 0; v < given.count; v++) {
-            // Only whether there is data matters here.
-            given.items[v] = (FieldValues){symbol_field(scope->world, &effect->values[v].field),
-                                           effect, .each = true};
-        }
-        if ((effect->kind == EFFECT_ADD || effect->kind == EFFECT_SPAWN) &&
-            !stage_complete_values(&scope->world->schema, scope->arena, components_of(effect),
-                                   given, &given, err)) {
-            return fail_at(effect->position, err);
-        }
-    }
-    return true;
-}
-
 static void capture_effect(Captures *captures, const Effect *effect) {
     Output *outputs = NULL;
     Capture *capture = captures_add(captures, effect->rows, effect->value_count, &outputs);
@@ -63,37 +40,68 @@ static void finish_write(const Run *run, const Column *column, const Capture *ca
     }
 }
 
-static bool stage_effect(const Scope *scope, const Effect *effect, const Capture *capture,
+static bool stage_spawns(const Scope *scope, const Effect *effect, size_t count, Values values,
                          Error *err) {
+    Part *parts = ARENA_ZEROED(scope->arena, Part, effect->component_count);
+    for (size_t i = 0; i < effect->component_count; i++) {
+        parts[i].component = effect->components[i];
+    }
+    Spawn spawn = {parts, effect->component_count, count, values, .prefab = effect->prefab};
+    const StagedCommand *command = NULL;
+    return stage_spawn(scope->world, scope->arena, &spawn, &command, err);
+}
+
+static bool stage_edits(const Scope *scope, const Effect *effect, const Selection *rows,
+                        Values values, Error *err) {
     static const Operation operations[] = {[EFFECT_DESPAWN] = OPERATION_DESPAWN,
                                            [EFFECT_REMOVE] = OPERATION_REMOVE,
                                            [EFFECT_ADD] = OPERATION_ADD};
-    size_t bytes = 0;
-    for (size_t i = 0; i < effect->component_count && effect->kind != EFFECT_REMOVE; i++) {
-        bytes +=
-            capture->rows.count * schema_get(&scope->world->schema, effect->components[i])->bytes;
-    }
-    if (bytes > LIMIT_EFFECT_BYTES) {
-        return FAIL(err, ECSD_LIMIT, "an effect may add %zu bytes, and this adds %zu",
-                    LIMIT_EFFECT_BYTES, bytes);
-    }
-    if (effect->kind == EFFECT_SPAWN) {
-        const StagedCommand *command = NULL;
-        Part *parts = ARENA_ZEROED(scope->arena, Part, effect->component_count);
-        for (size_t i = 0; i < effect->component_count; i++) {
-            parts[i].component = effect->components[i];
-        }
-        Spawn spawn = {parts, effect->component_count, capture->rows.count,
-                       .values = capture->values};
-        return stage_spawn(scope->world, scope->arena, &spawn, &command, err);
-    }
     Edit edit = {
         .operation = operations[effect->kind],
         .component = effect->component_count > 0 ? effect->components[0] : 0,
-        .values = capture->values,
+        .values.items = ARENA_NEW(scope->arena, FieldValues, values.count),
     };
+    for (size_t i = 0; i < values.count; i++) {
+        if (effect->values[i].field.kind == SYMBOL_TARGET) {
+            edit.targets = (Targets){values.items[i].data, true};
+        } else {
+            edit.values.items[edit.values.count++] = values.items[i];
+        }
+    }
     size_t count = 0;
-    return stage_edit(scope->world, scope->arena, &capture->rows, &edit, &count, err);
+    return stage_edit(scope->world, scope->arena, rows, &edit, &count, err);
+}
+
+static bool stage_effect(const Scope *scope, const Effect *effect, const Selection *rows,
+                         Values values, Error *err) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < effect->component_count && effect->kind != EFFECT_REMOVE; i++) {
+        bytes += rows->count * schema_get(&scope->world->schema, effect->components[i])->bytes;
+    }
+    bool ok = bytes <= LIMIT_EFFECT_BYTES ||
+              FAIL(err, ECSD_LIMIT, "an effect may add %zu bytes, and this adds %zu",
+                   LIMIT_EFFECT_BYTES, bytes);
+    ok = ok && (effect->kind == EFFECT_SPAWN ? stage_spawns(scope, effect, rows->count, values, err)
+                                             : stage_edits(scope, effect, rows, values, err));
+    return ok || fail_at(effect->position, err);
+}
+
+// Staging an effect for no rows makes every check that does not depend on them.
+bool eval_check_effects(const Scope *scope, const Program *program, Error *err) {
+    static const Entity no_values[1];
+    for (size_t i = 0; i < program->effects->len; i++) {
+        const Effect *effect = program_effect(program, i);
+        Values values = {ARENA_NEW(scope->arena, FieldValues, effect->value_count),
+                         effect->value_count};
+        for (size_t v = 0; v < values.count; v++) {
+            values.items[v] = (FieldValues){symbol_field(scope->world, &effect->values[v].field),
+                                            no_values, .each = true};
+        }
+        if (!stage_effect(scope, effect, &(Selection){0}, values, err)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 // Effects are staged in the order of the text, each for all its rows. One that fails does not stop
@@ -103,8 +111,8 @@ static bool stage_effects(const Run *run, const Capture *captures, bool has_valu
     for (size_t i = 0; i < run->program->effects->len; i++) {
         const Effect *effect = program_effect(run->program, i);
         if (captures[i].rows.count > 0 && (has_values || effect->value_count == 0) &&
-            !stage_effect(run->scope, effect, &captures[i], err)) {
-            ok = fail_at(effect->position, err);
+            !stage_effect(run->scope, effect, &captures[i].rows, captures[i].values, err)) {
+            ok = false;
         }
     }
     return ok;

@@ -19,29 +19,34 @@ static void pack_match(msgpack_packer *packer, const World *world, const System 
     }
 }
 
-static bool is_listed(const Binding *binding, bool written) {
-    return binding->symbol.kind == SYMBOL_FIELD && (written ? binding->written : binding->read);
+static bool touches(const Binding *binding, bool written) {
+    SymbolKind kind = binding->symbol.kind;
+    return (kind == SYMBOL_FIELD || kind == SYMBOL_OTHERS_FIELD) &&
+           (written ? binding->written : binding->read);
 }
 
 static void pack_fields(msgpack_packer *packer, const World *world, const Program *program,
                         bool written) {
-    size_t count = 0;
-    for (size_t i = 0; i < program->bindings->len; i++) {
-        count += is_listed(program_binding(program, i), written);
-    }
-    pack_string(packer, written ? "writes" : "reads");
-    msgpack_pack_array(packer, count);
+    // A field may be bound twice: in the entity's own row, and in others'.
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t i = 0; i < program->bindings->len; i++) {
         const Binding *binding = program_binding(program, i);
-        if (is_listed(binding, written)) {
-            pack_text(packer, cell_text(symbol_field(world, &binding->symbol)->full_name));
+        Cell *name =
+            touches(binding, written) ? symbol_field(world, &binding->symbol)->full_name : NULL;
+        if (name != NULL && !g_ptr_array_find(names, name, NULL)) {
+            g_ptr_array_add(names, name);
         }
+    }
+    pack_string(packer, written ? "writes" : "reads");
+    msgpack_pack_array(packer, names->len);
+    for (size_t i = 0; i < names->len; i++) {
+        pack_text(packer, cell_text(names->pdata[i]));
     }
 }
 
 void system_pack(msgpack_packer *packer, const World *world, const System *system) {
     const SystemRecord *record = &system->record;
-    msgpack_pack_map(packer, 15U + (record->last_refusal != NULL));
+    msgpack_pack_map(packer, 15U + (system->cascade != 0) + (record->last_refusal != NULL));
     pack_text_entry(packer, "name", cell_text(system->name));
     pack_match(packer, world, system);
     pack_text_entry(packer, "code", cell_text(system->code));
@@ -50,6 +55,10 @@ void system_pack(msgpack_packer *packer, const World *world, const System *syste
     pack_cells(packer, "before", system->before);
     pack_cells(packer, "after", system->after);
     pack_number_entry(packer, "every", system->every);
+    if (system->cascade != 0) {
+        pack_text_entry(packer, "cascade",
+                        cell_text(schema_get(&world->schema, system->cascade)->name));
+    }
     pack_bool_entry(packer, "enabled", system->is_enabled);
     pack_fields(packer, world, system->program, false);
     pack_fields(packer, world, system->program, true);

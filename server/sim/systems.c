@@ -4,6 +4,7 @@
 #include "server/base/limits.h"
 #include "server/query/run.h"
 #include "server/query/select.h"
+#include "server/sim/cascade.h"
 #include "server/sim/eval.h"
 #include "server/sim/schedule.h"
 
@@ -47,13 +48,14 @@ void system_set_match(System *system, Arena *arena, const Match *match) {
 }
 
 static bool uses_component(const System *system, ComponentId component) {
-    bool uses = false;
+    bool uses = system->cascade != 0 && system->cascade == component;
     for (size_t i = 0; i < system->match.term_count; i++) {
         uses |= system->match.terms[i].component == component;
     }
     for (size_t i = 0; i < system->program->lookups->len; i++) {
         const Symbol *symbol = &g_array_index(system->program->lookups, Lookup, i).symbol;
-        uses |= (symbol->kind == SYMBOL_FIELD || symbol->kind == SYMBOL_COMPONENT) &&
+        uses |= (symbol->kind == SYMBOL_FIELD || symbol->kind == SYMBOL_OTHERS_FIELD ||
+                 symbol->kind == SYMBOL_COMPONENT) &&
                 symbol->owner == component;
     }
     return uses;
@@ -90,7 +92,8 @@ static Scope scope_of(Engine *engine, World *world, Arena *arena, const System *
                    .match = &system->match,
                    .params = system->params,
                    .filter_params = system->filter_params,
-                   .pinned = system->program};
+                   .pinned = system->program,
+                   .cascade = system->cascade};
 }
 
 // Gives a system a program, which the arena holds, for its parameters and the globals as they are.
@@ -104,7 +107,7 @@ static bool compile_system(Engine *engine, World *world, Arena *arena, System *s
     // them.
     Run run;
     return scope_compile(&scope, NULL, sections + skipped, 2 - skipped, &system->program, err) &&
-           eval_check_effects(&scope, system->program, err) &&
+           (scope.pinned != NULL || eval_check_effects(&scope, system->program, err)) &&
            run_open(&run, &scope, system->program, &(Selection){0}, err);
 }
 
@@ -202,17 +205,34 @@ bool globals_replace(Engine *engine, World *world, Arena *arena, Block *globals,
     return true;
 }
 
+static bool run_by_levels(Scope *scope, const Program *program, const Selection *selection,
+                          size_t *count, Error *err) {
+    Levels levels = cascade_levels(scope->world, scope->arena, selection, scope->cascade);
+    bool ok = true;
+    for (const uint32_t *start = levels.starts; start < levels.starts + levels.count; start++) {
+        ArenaMark mark = arena_mark(scope->arena);
+        Selection level =
+            selection_of_rows(scope->arena, levels.rows + start[0], start[1] - start[0]);
+        size_t in_level = 0;
+        ok &= level.count == 0 || eval_program(scope, program, &level, &in_level, err);
+        *count += in_level;
+        arena_rewind(scope->arena, mark);
+    }
+    return ok;
+}
+
 static void run_system(Engine *engine, World *world, Arena *arena, System *system) {
     uint64_t started_ns = engine->clock_ns();
     Scope scope = scope_of(engine, world, arena, system);
     scope.is_in_tick = true;
-    scope.draws = system->serial; // a system makes one run, so no two share a key
+    scope.draws = system->serial << 32; // so that no two systems share a key
     Selection selection = select_matching(world, arena, &system->match);
     SystemRecord *record = &system->record;
     system->match.period.start = stamp_now(world);
     size_t count = 0;
     Error err;
-    if (!eval_program(&scope, system->program, &selection, &count, &err)) {
+    if (!(system->cascade != 0 ? run_by_levels : eval_program)(&scope, system->program, &selection,
+                                                               &count, &err)) {
         record->refusals++;
         cell_release(record->last_refusal);
         record->last_refusal = cell_new(world->pool, text_from(err.message));

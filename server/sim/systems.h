@@ -21,8 +21,9 @@ typedef struct System {
     Block *before, *after; // of Cell *: names of systems, which may since have been removed
     Block *params, *filter_params;
     Program *program;
-    uint64_t every;  // it runs in the ticks whose number is a multiple of this
-    uint64_t serial; // larger than that of every system that was there before it
+    uint64_t every;      // it runs in the ticks whose number is a multiple of this
+    uint64_t serial;     // larger than that of every system that was there before it
+    ComponentId cascade; // the relation whose targets it runs for before their sources, or 0
     bool is_enabled;
     SystemRecord record;
 } System;
