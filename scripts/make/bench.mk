@@ -15,7 +15,7 @@ build-bench: all $(BENCH_GROUPS) $(ENTT_PROGRAMS) $(VENV)/ready
 $(BENCH_GROUPS): build/bench/%: build/release/tests/bench/groups/%.o $(BENCH_SUPPORT) build/libecsd.a
 	@mkdir -p $(@D)
 	@echo "link $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(CLIENT_LIBS) -pthread -o $@
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(CLIENT_LIBS) -lm -pthread -o $@
 
 # Without micromamba there is no EnTT, and Debian's Redis stands in for Valkey. Its redis-server
 # package is only a link to this program, and a system service that nobody asked for.
@@ -37,3 +37,7 @@ $(ENTT_PROGRAMS): build/bench/entt%: tests/bench/peers/entt.cpp \
 		$(CXX) -std=c++20 -O3 -march=native -DNDEBUG -Wall -Wextra -I. -isystem $(PEERS)/include \
 			-DENTT_ID_TYPE=std::uint$*_t -include cstdint $^ -o $@; \
 	fi
+
+# Its loops are the peer, so they get the best code that this compiler has for this machine.
+build/release/tests/bench/groups/expressions.o: OBJECT_FLAGS = -O3 -march=native -fno-math-errno \
+	-fno-trapping-math

@@ -49,7 +49,7 @@ def values_of(rng, dtype, size):
     if dtype == "bool":
         return rng.random(size) < 0.5
     if dtype.startswith("float"):
-        edges = [0, -0.0, 1, -1, 2.5, np.inf, -np.inf, np.nan, 1e-40, 2.0**31, -(2.0**63), 1e38]
+        edges = [0, -0.0, 1, -1, 2.5, np.inf, -np.inf, np.nan, 1e-40, -(2.0**31), 2.0**63, 1e38]
         usual = rng.normal(size=size) * 10.0 ** rng.integers(-2, 5, size)
     else:
         limits = np.iinfo(dtype)
@@ -298,11 +298,15 @@ def test_transcendentals_are_within_one_ulp(daemon, dtype):
     client = daemon.client()
     data = populate(client, [3000])
     for text, function, names in transcendental_cases(dtype):
-        true = function(*aligned(*(data[name].astype(np.longdouble) for name in names)))
+        inputs = aligned(*(data[name].astype(np.longdouble) for name in names))
+        true = function(*inputs)
         rounded, ours = true.astype(dtype), computed(client, text)
         close = np.abs(ours - true) <= np.abs(np.spacing(rounded))
         agrees = close | (ours == rounded) | (np.isnan(ours) & np.isnan(rounded))
-        assert agrees.all(), (text, ours[~agrees][:3], rounded[~agrees][:3])
+        assert agrees.all(), (
+            text,
+            [np.broadcast_to(v, ours.shape)[~agrees] for v in (*inputs, ours)],
+        )
 
 
 def instruction_sets():

@@ -24,18 +24,19 @@ typedef f64 f64_vector;
 
 // Defines map_T, which applies a function of two vectors. The last vector is padded with zeros.
 #define VECTOR_MAP(T)                                                                              \
-typedef union { \
-T##_vector vector; \
-T lanes[sizeof(T##_vector) / sizeof(T)]; \
-} T##_lanes; \
-typedef T##_vector T##_function(T##_vector a, T##_vector b); \
-static inline void map_one_##T(T##_function *function, T out[], const T a[], const T b[], size_t count) { \
-T##_lanes x = {0}, y = {0}; \
-memcpy(x.lanes, a, count * sizeof(T)); \
-memcpy(y.lanes, b, count * sizeof(T)); \
-x.vector = function(x.vector, y.vector); \
-memcpy(out, x.lanes, count * sizeof(T)); \
-} \
+    typedef union {                                                                                \
+        T##_vector vector;                                                                         \
+        T lanes[sizeof(T##_vector) / sizeof(T)];                                                   \
+    } T##_lanes;                                                                                   \
+    typedef T##_vector T##_function(T##_vector a, T##_vector b);                                   \
+    static inline void map_one_##T(T##_function *function, T out[], const T a[], const T b[],      \
+                                   size_t count) {                                                 \
+        T##_lanes x = {0}, y = {0};                                                                \
+        memcpy(x.lanes, a, count * sizeof(T));                                                     \
+        memcpy(y.lanes, b, count * sizeof(T));                                                     \
+        x.vector = function(x.vector, y.vector);                                                   \
+        memcpy(out, x.lanes, count * sizeof(T));                                                   \
+    }                                                                                              \
     static void map_##T(T##_function *function, const Step *step, void *const *slots,              \
                         size_t rows) {                                                             \
         const size_t width = sizeof(T##_vector) / sizeof(T);                                       \
@@ -53,33 +54,30 @@ memcpy(out, x.lanes, count * sizeof(T)); \
 VECTOR_MAP(f32)
 VECTOR_MAP(f64)
 
-// SLEEF 3.5 loses bits of an atan2 that is subnormal, and gives 0 for some powers that overflow.
-#define MENDS(T, f) \
-static inline T mend_atan2_##T(T result, T a, T b) { \
-return b > 0 && fabs##f(result) < (T)0x1p-30 ? a / b : result; \
-} \
-static inline T mend_pow_##T(T result, T a, T b) { \
-return result == 0 && (fabs##f(a) > 1) == (b > 0) ? copysign##f(INFINITY, result) : result; \
-} \
-static inline T mend_nothing_##T(T result, T a, T b) { \
-(void)a, (void)b; \
-return result; \
-}
+// SLEEF 3.5 loses bits of an atan2 that is subnormal.
+#define MENDS(T, f)                                                                                \
+    static inline T mend_atan2_##T(T result, T a, T b) {                                           \
+        return b > 0 && fabs##f(result) < (T)0x1p-30 ? a / b : result;                             \
+    }                                                                                              \
+    static inline T mend_nothing_##T(T result, T a, T b) {                                         \
+        (void)a, (void)b;                                                                          \
+        return result;                                                                             \
+    }
 
 MENDS(f32, f)
 MENDS(f64, )
 
-#define FUNCTION_OF(T, name, ulp, mend, ...) \
-static T##_vector name##_vector_##T(T##_vector a, T##_vector b) { \
-T##_lanes x = {a}, y = {b}, out = {SLEEF_##T(name, ulp)(__VA_ARGS__)}; \
-for (size_t i = 0; i < sizeof out / sizeof(T); i++) { \
-out.lanes[i] = settle_##T(mend_##mend##_##T(out.lanes[i], x.lanes[i], y.lanes[i])); \
-} \
-return out.vector; \
-} \
-static void name##_##T(const Step *step, void *const *slots, size_t rows) { \
-map_##T(name##_vector_##T, step, slots, rows); \
-}
+#define FUNCTION_OF(T, name, ulp, mend, ...)                                                       \
+    static T##_vector name##_vector_##T(T##_vector a, T##_vector b) {                              \
+        T##_lanes x = {a}, y = {b}, out = {SLEEF_##T(name, ulp)(__VA_ARGS__)};                     \
+        for (size_t i = 0; i < sizeof out / sizeof(T); i++) {                                      \
+            out.lanes[i] = settle_##T(mend_##mend##_##T(out.lanes[i], x.lanes[i], y.lanes[i]));    \
+        }                                                                                          \
+        return out.vector;                                                                         \
+    }                                                                                              \
+    static void name##_##T(const Step *step, void *const *slots, size_t rows) {                    \
+        map_##T(name##_vector_##T, step, slots, rows);                                             \
+    }
 
 #define FUNCTION(name, ulp, ...)                                                                   \
     FUNCTION_OF(f32, name, ulp, __VA_ARGS__)                                                       \
@@ -98,7 +96,7 @@ FUNCTION(atan, u10, nothing, a)
 FUNCTION(tanh, u10, nothing, a)
 FUNCTION(atan2, u10, atan2, a, b)
 FUNCTION(hypot, u05, nothing, a, b)
-FUNCTION(pow, u10, pow, a, b)
+FUNCTION(pow, u10, nothing, a, b)
 
 // As in numpy, a few exponents that all rows share are computed exactly, and many times faster.
 #define POWER(T, f)                                                                                \

@@ -93,8 +93,9 @@ static const Workload STATES = {"a state machine",
                                 "  timer -= dt; if timer <= 0 { state = 0; life = 100 }\n"
                                 "}",
                                 states_loop};
-static const Workload LIMIT = {
-    "limit a speed", "let speed = norm(velocity); if speed > 5 { velocity *= 5 / speed }", limit_loop};
+static const Workload LIMIT = {"limit a speed",
+                               "let speed = norm(velocity); if speed > 5 { velocity *= 5 / speed }",
+                               limit_loop};
 
 static float *random_floats(size_t count, float low, float high) {
     float *values = touched(count * sizeof *values);
@@ -106,8 +107,12 @@ static float *random_floats(size_t count, float low, float high) {
 
 static Arrays arrays_part(Arrays all, size_t part, size_t parts) {
     size_t first = all.count * part / parts;
-    return (Arrays){all.count * (part + 1) / parts - first, all.position + 3 * first,
-                    all.velocity + 3 * first, all.life + first, all.timer + first, all.state + first};
+    return (Arrays){all.count * (part + 1) / parts - first,
+                    all.position + 3 * first,
+                    all.velocity + 3 * first,
+                    all.life + first,
+                    all.timer + first,
+                    all.state + first};
 }
 
 static void arrays_free(Arrays arrays) {
@@ -120,9 +125,15 @@ static void arrays_free(Arrays arrays) {
 
 // Makes the same entities here and in a fresh world.
 static Arrays populate(EcsdClient *client, size_t count, size_t tables) {
-    Arrays all = {count, random_floats(3 * count, -50, 50), random_floats(3 * count, -10, 10),
-                  random_floats(count, 0, 100), random_floats(count, 0, 1), touched(count * sizeof(int32_t))};
-    EcsdField mind[] = {{"life", ECSD_FLOAT32, {0}, NULL}, {"timer", ECSD_FLOAT32, {0}, NULL}, {"state", ECSD_INT32, {0}, "0"}};
+    Arrays all = {count,
+                  random_floats(3 * count, -50, 50),
+                  random_floats(3 * count, -10, 10),
+                  random_floats(count, 0, 100),
+                  random_floats(count, 0, 1),
+                  touched(count * sizeof(int32_t))};
+    EcsdField mind[] = {{"life", ECSD_FLOAT32, {0}, NULL},
+                        {"timer", ECSD_FLOAT32, {0}, NULL},
+                        {"state", ECSD_INT32, {0}, "0"}};
     fresh_world(client);
     must(client, ecsd_register(client, "Mind", mind, LENGTH(mind)));
     for (size_t table = 0; table < tables; table++) {
@@ -137,16 +148,19 @@ static Arrays populate(EcsdClient *client, size_t count, size_t tables) {
         char components[64];
         snprintf(tag, sizeof tag, "Kind%zu", table);
         snprintf(components, sizeof components, "Position, Velocity, Mind, %s", tag);
-        must(client, ecsd_register(client, tag, NULL, 0) && ecsd_spawn(client, components, part.count, values, LENGTH(values), NULL));
+        must(client, ecsd_register(client, tag, NULL, 0) &&
+                         ecsd_spawn(client, components, part.count, values, LENGTH(values), NULL));
     }
     tick(client);
     return all;
 }
 
-static void check_field(EcsdClient *client, const char *field, const float *expected, size_t width, size_t count) {
+static void check_field(EcsdClient *client, const char *field, const float *expected, size_t width,
+                        size_t count) {
     float *found = touched(count * width * sizeof *found);
     EcsdArray array = {field, ECSD_FLOAT32, width, found, NULL};
-    must(client, ecsd_read(client, ecsd_matching("Mind"), &(EcsdRead){.arrays = &array, .array_count = 1, .capacity = count}));
+    must(client, ecsd_read(client, ecsd_matching("Mind"),
+                           &(EcsdRead){.arrays = &array, .array_count = 1, .capacity = count}));
     EXPECT(same_bytes(found, expected, count * width * sizeof *found));
     free(found);
 }
@@ -166,7 +180,8 @@ static void *run_share(void *argument) {
 }
 
 static double time_loop(const Workload *workload, Arrays arrays, size_t steps, size_t threads) {
-    Share shares[] = {{workload, arrays_part(arrays, 0, threads), steps}, {workload, arrays_part(arrays, threads - 1, threads), steps}};
+    Share shares[] = {{workload, arrays_part(arrays, 0, threads), steps},
+                      {workload, arrays_part(arrays, threads - 1, threads), steps}};
     pthread_t second = 0;
     double start = now_ns();
     EXPECT(threads == 1 || pthread_create(&second, NULL, run_share, &shares[1]) == 0);
@@ -185,7 +200,8 @@ static double time_update(EcsdClient *client, size_t steps, size_t count) {
 }
 
 // Nanoseconds for each entity and tick. `threads` is 1 or 2, as the daemon's is.
-static Figure as_system(EcsdClient *client, const Workload *workload, size_t count, size_t tables, size_t threads) {
+static Figure as_system(EcsdClient *client, const Workload *workload, size_t count, size_t tables,
+                        size_t threads) {
     Arrays arrays = populate(client, count, tables);
     EcsdRequest *request = ecsd_world_request(client, "add_system", NULL);
     ecsd_put_text(request, "name", "work");
@@ -203,7 +219,8 @@ static Figure as_system(EcsdClient *client, const Workload *workload, size_t cou
     check_field(client, "velocity", arrays.velocity, 3, count);
     check_field(client, "life", arrays.life, 1, count);
     arrays_free(arrays);
-    return (Figure){workload->title, "ns/entity", median(ours, ROUNDS), "C loop", median(theirs, ROUNDS), 0};
+    return (Figure){
+        workload->title, "ns/entity", median(ours, ROUNDS), "C loop", median(theirs, ROUNDS), 0};
 }
 
 // `within` is how many times the peer's time ours may take; 0 for no target.
@@ -248,7 +265,9 @@ static Figure count_where(EcsdClient *client, size_t count) {
         theirs[round] = (now_ns() - start) / (double)count;
     }
     arrays_free(arrays);
-    return (Figure){"count with where", "ns/entity", median(ours, MAX_ROUNDS), "C loop", median(theirs, MAX_ROUNDS), 0};
+    return (Figure){"count with where",         "ns/entity",
+                    median(ours, MAX_ROUNDS),   "C loop",
+                    median(theirs, MAX_ROUNDS), 0};
 }
 
 static void row_branches(EcsdClient *client) {
