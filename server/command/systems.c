@@ -66,20 +66,6 @@ static bool decode_system_names(Arena *arena, List names, Block **block, Error *
     return true;
 }
 
-static bool decode_cascade(const World *world, Text name, ComponentId *relation, Error *err) {
-    const Component *component = NULL;
-    if (name.data == NULL) {
-        return true;
-    }
-    if (!schema_resolve(&world->schema, name, &component, err)) {
-        return false;
-    }
-    *relation = component->id;
-    return component->is_acyclic ||
-           FAIL(err, ECSD_BAD_VALUE, "'cascade' names an acyclic relation, and '%.*s' is none",
-                TEXT_ARGS(name));
-}
-
 static bool add_system(Call *call, void *arguments, Error *err) {
     const AddArgs *args = arguments;
     Arena *arena = call->arena;
@@ -89,7 +75,8 @@ static bool add_system(Call *call, void *arguments, Error *err) {
         !match_decode(call->world, arena, args->match, &match, err) ||
         !decode_system_names(arena, args->before, &system.before, err) ||
         !decode_system_names(arena, args->after, &system.after, err) ||
-        !decode_cascade(call->world, args->cascade, &system.cascade, err) ||
+        (args->cascade.data != NULL &&
+         !system_set_cascade(&system, call->world, args->cascade, err)) ||
         !apply_settings(call, &args->settings, &system, err) ||
         !change_kept_arguments(call, &system.filter_params, match.params, err)) {
         return false;

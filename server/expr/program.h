@@ -67,6 +67,18 @@ static inline bool symbol_is_column(const Symbol *symbol) {
     return symbol->kind >= SYMBOL_FIELD;
 }
 
+static inline bool symbol_is_field(const Symbol *symbol) {
+    return symbol->kind == SYMBOL_FIELD || symbol->kind == SYMBOL_OTHERS_FIELD;
+}
+
+static inline Symbol symbol_of_prefab(EcsdEntity prefab) {
+    return (Symbol){SYMBOL_PREFAB, (uint32_t)(prefab >> 32), .index = (uint32_t)prefab};
+}
+
+static inline EcsdEntity symbol_prefab(const Symbol *symbol) {
+    return (EcsdEntity)symbol->owner << 32 | symbol->index;
+}
+
 static inline bool symbol_is_fetcher(const Symbol *symbol) {
     return symbol->kind >= SYMBOL_OTHERS_FIELD && symbol->kind <= SYMBOL_OTHERS_PARENT;
 }

@@ -127,7 +127,7 @@ static bool effect_component(Compiler *compiler, const Syntax *syntax, Effect *e
         return false;
     }
     if (symbol.kind == SYMBOL_PREFAB) {
-        effect->prefab = (EcsdEntity)symbol.owner << 32 | symbol.index;
+        effect->prefab = symbol_prefab(&symbol);
         return true;
     }
     uint32_t component = symbol.owner;

@@ -62,7 +62,7 @@ static bool decode_system_names(Decoder *decoder, Block **names, Error *err) {
     return sound;
 }
 
-// A name's meaning is a field's full name, or else whether it meant anything.
+// A name's meaning is a field's full name, a prefab's id, or else whether it meant anything.
 static void encode_lookups(Encoder *encoder, const World *world, const GArray *lookups) {
     encode_number(encoder, lookups->len);
     for (guint i = 0; i < lookups->len; i++) {
@@ -70,8 +70,10 @@ static void encode_lookups(Encoder *encoder, const World *world, const GArray *l
         encode_number(encoder, lookup->name.role);
         encode_number(encoder, lookup->name.section);
         pack_text(encoder->packer, lookup->name.text);
-        if (lookup->symbol.kind == SYMBOL_FIELD) {
+        if (symbol_is_field(&lookup->symbol)) {
             pack_text(encoder->packer, cell_text(symbol_field(world, &lookup->symbol)->full_name));
+        } else if (lookup->symbol.kind == SYMBOL_PREFAB) {
+            encode_number(encoder, symbol_prefab(&lookup->symbol));
         } else {
             pack_bool(encoder->packer, lookup->symbol.kind != SYMBOL_UNKNOWN);
         }
@@ -87,6 +89,10 @@ static bool decode_meaning(Decoder *decoder, const World *world, Symbol *symbol,
     }
     if (meaning.type == MSGPACK_OBJECT_BOOLEAN) {
         *symbol = (Symbol){.kind = meaning.via.boolean ? SYMBOL_GLOBAL : SYMBOL_UNKNOWN};
+        return true;
+    }
+    if (meaning.type == MSGPACK_OBJECT_POSITIVE_INTEGER) {
+        *symbol = symbol_of_prefab(meaning.via.u64);
         return true;
     }
     if (!field_decode(&world->schema, &(FieldScope){0}, &meaning, &name, &field, err)) {
@@ -124,6 +130,8 @@ static void encode_system(Encoder *encoder, const World *world, const System *sy
     encode_number(encoder, system->every);
     encode_number(encoder, system->serial);
     encode_number(encoder, system->is_enabled);
+    Cell *cascade = schema_get(&world->schema, system->cascade)->name;
+    pack_text(encoder->packer, system->cascade != 0 ? cell_text(cascade) : TEXT(""));
     encode_lookups(encoder, world, system->program->lookups);
 }
 
@@ -142,6 +150,7 @@ static bool decode_match(Decoder *decoder, const World *world, System *system, E
 static bool decode_system(Decoder *decoder, World *world, System *system, Error *err) {
     g_autoptr(GArray) lookups = g_array_new(FALSE, FALSE, sizeof(Lookup));
     uint64_t is_enabled = 0;
+    Text cascade;
     if (!decode_cell_of_text(decoder, &system->code, err) ||
         !decode_match(decoder, world, system, err) ||
         !decode_arguments(decoder, &system->params, err) ||
@@ -151,7 +160,8 @@ static bool decode_system(Decoder *decoder, World *world, System *system, Error 
         !decode_number(decoder, UINT64_MAX, &system->every, err) ||
         !decoder_check(system->every > 0, "'every'", err) ||
         !decode_number(decoder, INT64_MAX, &system->serial, err) ||
-        !decode_number(decoder, 1, &is_enabled, err) ||
+        !decode_number(decoder, 1, &is_enabled, err) || !decode_text(decoder, &cascade, err) ||
+        (cascade.size > 0 && !system_set_cascade(system, world, cascade, err)) ||
         !decode_lookups(decoder, world, lookups, err)) {
         return false;
     }

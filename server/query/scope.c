@@ -56,16 +56,13 @@ static bool find_input(const Scope *scope, Text name, Symbol *symbol) {
     return false;
 }
 
-static Text within_bytes(const Name *name) {
-    return (Text){(const char *)name->within, name->within_count * sizeof *name->within};
-}
-
+// Of an earlier answer, only this much is relied on: which field or prefab it was, or else whether
+// the name meant anything.
 static const Symbol *find_pinned(const Scope *scope, const Name *name) {
     for (size_t i = 0; scope->pinned != NULL && i < scope->pinned->lookups->len; i++) {
         const Lookup *lookup = &g_array_index(scope->pinned->lookups, Lookup, i);
         if (lookup->name.role == name->role && lookup->name.section == name->section &&
-            text_equal(lookup->name.text, name->text) &&
-            text_equal(within_bytes(&lookup->name), within_bytes(name))) {
+            text_equal(lookup->name.text, name->text)) {
             return &lookup->symbol;
         }
     }
@@ -92,8 +89,13 @@ static void offer_names(const Scope *scope, Suggestion *near) {
     }
 }
 
-static bool names_field(const Schema *schema, Text name) {
-    return memchr(name.data, '.', name.size) != NULL || schema_has_field(schema, name);
+static bool names_field(const Scope *scope, const Name *name) {
+    const Symbol *pinned = find_pinned(scope, name);
+    if (pinned != NULL) {
+        return symbol_is_field(pinned);
+    }
+    return memchr(name->text.data, '.', name->text.size) != NULL ||
+           schema_has_field(&scope->world->schema, name->text);
 }
 
 static bool find_parent(Text name, Symbol *symbol) {
@@ -109,8 +111,9 @@ static bool resolve_field(const Resolution *resolution, const Name *name, Symbol
                           Error *err) {
     const Scope *scope = resolution->scope;
     const Schema *schema = &scope->world->schema;
-    const Field *field = NULL;
-    if (!schema_resolve_field(schema, &scope->fields, name->text, &field, err)) {
+    const Symbol *pinned = find_pinned(scope, name);
+    const Field *field = pinned != NULL ? symbol_field(scope->world, pinned) : NULL;
+    if (field == NULL && !schema_resolve_field(schema, &scope->fields, name->text, &field, err)) {
         return false;
     }
     if (field->is_pair_data && !schema_get(schema, field->component)->is_exclusive &&
@@ -125,16 +128,6 @@ static bool resolve_field(const Resolution *resolution, const Name *name, Symbol
     return true;
 }
 
-// A pinned field is the same one, but its component may have been altered.
-static Symbol as_it_is_now(const Resolution *resolution, const Symbol *pinned) {
-    if (pinned->kind != SYMBOL_FIELD && pinned->kind != SYMBOL_OTHERS_FIELD) {
-        return *pinned;
-    }
-    Symbol symbol = symbol_of_field(pinned->kind, symbol_field(resolution->scope->world, pinned));
-    symbol.optional = pinned->optional;
-    return symbol;
-}
-
 static bool resolve_value(const Resolution *resolution, const Name *name, Symbol *symbol,
                           Suggestion *near, Error *err) {
     const Scope *scope = resolution->scope;
@@ -143,12 +136,7 @@ static bool resolve_value(const Resolution *resolution, const Name *name, Symbol
     if (find_param(scope, in_filter, text, symbol) || find_input(scope, text, symbol)) {
         return true;
     }
-    const Symbol *pinned = find_pinned(scope, name);
-    if (pinned != NULL && pinned->kind != SYMBOL_PARAM && pinned->kind != SYMBOL_GLOBAL) {
-        *symbol = as_it_is_now(resolution, pinned);
-        return true;
-    }
-    if (pinned == NULL && names_field(&scope->world->schema, text)) {
+    if (names_field(scope, name)) {
         return resolve_field(resolution, name, symbol, err);
     }
     if (!find_param(scope, !in_filter, text, symbol) &&
@@ -165,21 +153,27 @@ static bool resolve_component(const World *world, const Name *name, Symbol *symb
     if (component != NULL) {
         *symbol = (Symbol){.kind = SYMBOL_COMPONENT, .owner = component->id};
     } else if (prefab != 0) {
-        *symbol = (Symbol){SYMBOL_PREFAB, (uint32_t)(prefab >> 32), .index = (uint32_t)prefab};
+        *symbol = symbol_of_prefab(prefab);
     } else if (name->role != NAME_QUALIFIER) {
         return schema_resolve(&world->schema, name->text, &component, err);
     }
     return true;
 }
 
-static bool resolve_new_field(const Schema *schema, const Name *name, Symbol *symbol, Error *err) {
+static bool resolve_new_field(const Scope *scope, const Name *name, Symbol *symbol, Error *err) {
+    const Schema *schema = &scope->world->schema;
     const Component *only = name->within_count == 1 ? schema_get(schema, name->within[0]) : NULL;
     if (only != NULL && only->storage == STORAGE_PAIRS && text_equal(name->text, TEXT("target"))) {
         *symbol = (Symbol){SYMBOL_TARGET, .type = {.dtype = ECSD_ENTITY}};
         return true;
     }
-    const Field *field = NULL;
+    // A prefab's field is looked for in the whole world, which may have gained a namesake since.
+    const Symbol *pinned = find_pinned(scope, name);
     FieldScope added = {.named = {name->within, name->within_count}};
+    if (pinned != NULL && symbol_is_field(pinned)) {
+        added.own = (ComponentList){&pinned->owner, 1};
+    }
+    const Field *field = NULL;
     if (!schema_resolve_field(schema, &added, name->text, &field, err)) {
         return false;
     }
@@ -189,21 +183,23 @@ static bool resolve_new_field(const Schema *schema, const Name *name, Symbol *sy
 
 static bool resolve(void *context, const Name *name, Symbol *symbol, Suggestion *near, Error *err) {
     const Resolution *resolution = context;
-    const World *world = resolution->scope->world;
-    if (name->role == NAME_VALUE) {
-        return resolve_value(resolution, name, symbol, near, err);
-    }
-    const Symbol *pinned = find_pinned(resolution->scope, name);
-    if (pinned != NULL) {
-        *symbol = as_it_is_now(resolution, pinned);
+    const Scope *scope = resolution->scope;
+    const Symbol *pinned = find_pinned(scope, name);
+    if (pinned != NULL && (pinned->kind == SYMBOL_UNKNOWN || pinned->kind == SYMBOL_PREFAB)) {
+        *symbol = *pinned;
         return true;
     }
-    if (name->role == NAME_OTHERS_FIELD) {
-        return (!names_field(&world->schema, name->text) && find_parent(name->text, symbol)) ||
+    switch (name->role) {
+    case NAME_VALUE:
+        return resolve_value(resolution, name, symbol, near, err);
+    case NAME_OTHERS_FIELD:
+        return (!names_field(scope, name) && find_parent(name->text, symbol)) ||
                resolve_field(resolution, name, symbol, err);
+    case NAME_NEW_FIELD:
+        return resolve_new_field(scope, name, symbol, err);
+    default:
+        return resolve_component(scope->world, name, symbol, err);
     }
-    return name->role == NAME_NEW_FIELD ? resolve_new_field(&world->schema, name, symbol, err)
-                                        : resolve_component(world, name, symbol, err);
 }
 
 void programs_hold(void *data, size_t bytes, Hold hold) {

@@ -20,9 +20,7 @@ static void pack_match(msgpack_packer *packer, const World *world, const System 
 }
 
 static bool touches(const Binding *binding, bool written) {
-    SymbolKind kind = binding->symbol.kind;
-    return (kind == SYMBOL_FIELD || kind == SYMBOL_OTHERS_FIELD) &&
-           (written ? binding->written : binding->read);
+    return symbol_is_field(&binding->symbol) && (written ? binding->written : binding->read);
 }
 
 static void pack_fields(msgpack_packer *packer, const World *world, const Program *program,

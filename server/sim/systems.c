@@ -47,6 +47,17 @@ void system_set_match(System *system, Arena *arena, const Match *match) {
     }
 }
 
+bool system_set_cascade(System *system, const World *world, Text name, Error *err) {
+    const Component *relation = NULL;
+    if (!schema_resolve(&world->schema, name, &relation, err)) {
+        return false;
+    }
+    system->cascade = relation->id;
+    return relation->is_acyclic ||
+           FAIL(err, ECSD_BAD_VALUE, "'cascade' names an acyclic relation, and '%.*s' is none",
+                TEXT_ARGS(name));
+}
+
 static bool uses_component(const System *system, ComponentId component) {
     bool uses = system->cascade != 0 && system->cascade == component;
     for (size_t i = 0; i < system->match.term_count; i++) {
@@ -54,8 +65,7 @@ static bool uses_component(const System *system, ComponentId component) {
     }
     for (size_t i = 0; i < system->program->lookups->len; i++) {
         const Symbol *symbol = &g_array_index(system->program->lookups, Lookup, i).symbol;
-        uses |= (symbol->kind == SYMBOL_FIELD || symbol->kind == SYMBOL_OTHERS_FIELD ||
-                 symbol->kind == SYMBOL_COMPONENT) &&
+        uses |= (symbol_is_field(symbol) || symbol->kind == SYMBOL_COMPONENT) &&
                 symbol->owner == component;
     }
     return uses;

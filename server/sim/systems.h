@@ -39,6 +39,9 @@ static inline const System *system_get(const World *world, size_t index) {
 // Gives a system a copy of a match, apart from its `params`, which the arena holds.
 void system_set_match(System *system, Arena *arena, const Match *match);
 
+// Fails unless the name is an acyclic relation's.
+bool system_set_cascade(System *system, const World *world, Text name, Error *err);
+
 // The first system that names a component, or NULL.
 const System *system_find_using(const World *world, ComponentId component);
 

@@ -246,3 +246,22 @@ def test_effects_make_pairs_flags_and_copies_of_prefabs(world):
     assert read(world, "hp", "Health where not has(Chases)") == [1, 14]
     with refused("bad_request", "target"):
         add(world, "wrong", "add(Chases, strength = 1)")
+
+
+def test_a_saved_system_means_the_same_after_the_world_has_changed(world, ring):
+    world.add_component(
+        entities=ring[:3].tobytes(), component="ChildOf", targets=ring[1:4].tobytes()
+    )
+    world.spawn(components=["Prefab", "Label"], name="Note")
+    world.update()
+    code = "hp = parent.hp + leader.Health.hp; spawn(Note, text = 'seen')"
+    add(world, "climb", code, cascade="ChildOf")
+    world.update()
+    fields = [{"name": name, "dtype": "int8"} for name in ("hp", "leader", "text", "parent")]
+    world.register(components=[{"name": "Namesakes", "fields": fields}])
+    copy = f"{world.world}-copy"
+    world.load(world=copy, data=world.save()["data"], lifetime="connection")
+    for name in world.world, copy:
+        assert world.update(world=name)["applied"] == 3
+    assert read(world, "hp")[:4] == [24, 12, 6, 3]
+    assert world.digest(world=copy) == world.digest()
