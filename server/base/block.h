@@ -12,8 +12,8 @@
 
 #include "server/base/pool.h"
 
-// How many elements ahead a loop over scattered memory prefetches. A miss takes over 100 ns, and the
-// CPU can wait for about a hundred at once.
+// How many elements ahead a loop over scattered memory prefetches. A miss takes over 100 ns, and
+// the CPU can wait for about a hundred at once.
 #define PREFETCH_DISTANCE 64
 
 typedef enum Hold {

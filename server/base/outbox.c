@@ -154,6 +154,10 @@ static void share_range(Outbox *to, Outbox *from, size_t skipped_bytes, size_t b
     }
 }
 
+void outbox_append(Outbox *to, Outbox *from) {
+    share_range(to, from, 0, outbox_bytes(from));
+}
+
 void outbox_move(Outbox *to, Outbox *from, size_t bytes) {
     share_range(to, from, 0, bytes);
     outbox_consume(from, bytes);

@@ -71,6 +71,9 @@ void outbox_share(Outbox *outbox, Block *block, const void *data, size_t bytes);
 // Takes back what was queued last, leaving `bytes`. None of it may have been sent.
 void outbox_truncate(Outbox *outbox, size_t bytes);
 
+// Queues what another outbox has, sharing its blocks. That one is unchanged.
+void outbox_append(Outbox *to, Outbox *from);
+
 // These move to the end of another outbox the first `bytes`, or all but the first `kept_bytes`.
 void outbox_move(Outbox *to, Outbox *from, size_t bytes);
 void outbox_move_tail(Outbox *to, Outbox *from, size_t kept_bytes);

@@ -6,6 +6,7 @@
 #include "server/command/durable.h"
 #include "server/command/pins.h"
 #include "server/command/session.h"
+#include "server/command/watch.h"
 #include "server/query/scope.h"
 
 #define YIELD_BYTES MIB
@@ -95,6 +96,18 @@ static bool run_command(Call *call, void *args, Error *err) {
                : command->run(call, args, err);
 }
 
+static bool run_watched(Call *call, void *args, Error *err) {
+    const unsigned flags = COMMAND_WRITES | COMMAND_TICKS | COMMAND_ADMIN;
+    if (call->hosted == NULL || call->hosted->watch == NULL || call->is_in_batch ||
+        (call->command->flags & flags) != COMMAND_WRITES) {
+        return run_command(call, args, err);
+    }
+    watch_begin_write(call->hosted->watch);
+    bool succeeded = run_command(call, args, err);
+    watch_end_write(call->hosted->watch, succeeded);
+    return succeeded;
+}
+
 bool call_dispatch(Call *call, const Message *method, Map params, Error *err) {
     const Command *command = NULL;
     if (!resolve_method(call->host, method, &command, err) || !check_allowed(call, command, err)) {
@@ -116,7 +129,7 @@ bool call_dispatch(Call *call, const Message *method, Map params, Error *err) {
     }
     call->command = command;
     call->params = params;
-    if ((at.given && !enter_past(call, at.value, err)) || !run_command(call, args, err)) {
+    if ((at.given && !enter_past(call, at.value, err)) || !run_watched(call, args, err)) {
         return false;
     }
     // A read is not logged, so it must leave the counter as a replay would find it.

@@ -22,6 +22,7 @@ typedef enum CommandFlags {
     COMMAND_FOR_GUESTS = 1 << 5,   // needs no token
     COMMAND_LOGS_ITSELF = 1 << 12, // it writes, but its request is not what the log should have
     COMMAND_READS_PAST = 1 << 13,  // it takes AT_PARAM, and then its call's `world` is that past
+    COMMAND_TICKS = 1 << 14,       // all that it writes, it writes in ticks
 } CommandFlags;
 
 typedef struct Command {
@@ -60,7 +61,8 @@ struct Call {
     uint64_t first_tick; // the world's, when the call came to it
     bool is_in_batch;    // or is replayed from a log
     bool has_result;
-    bool has_told; // it has queued bytes that tell of a durable world
+    bool has_told;      // it has queued bytes that tell of a durable world
+    bool answers_first; // the notifications that it causes follow its response
     Handler *continuation;
     void *state;
 };

@@ -6,6 +6,7 @@
 #include "server/command/durable.h"
 #include "server/command/pace.h"
 #include "server/command/session.h"
+#include "server/command/watch.h"
 #include "server/sim/systems.h"
 
 // About what the first pages of a world's schema, index and tables take.
@@ -140,6 +141,7 @@ void host_insert_world(Host *host, HostedWorld *hosted) {
 }
 
 void host_drop_world(Host *host, HostedWorld *hosted) {
+    watch_note_drop(hosted->watch);
     pace_set(host, hosted, 0);
     g_hash_table_remove(host->worlds, &hosted->name);
     if (hosted->owner != NULL) {
@@ -159,6 +161,7 @@ bool host_tick(Host *host, HostedWorld *hosted, Arena *arena, double dt, Applied
         hosted->log->replay_ns += host->options.clock_ns() - started_ns;
     }
     hosted_record_history(hosted);
+    watch_note_tick(hosted->watch);
     return true;
 }
 

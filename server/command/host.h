@@ -14,6 +14,7 @@ typedef struct Counters {
     uint64_t commands, errors;
     uint64_t connections, connections_total;
     uint64_t closed_for_framing, closed_for_memory;
+    uint64_t subscriptions, deltas_encoded, deltas_sent;
     uint64_t received_bytes, sent_bytes;
 } Counters;
 
@@ -31,11 +32,13 @@ typedef struct HostOptions {
 typedef struct Host {
     HostOptions options;
     Pool pool;
-    Arena *arena;        // for the request that is running
-    msgpack_zone zone;   // likewise
-    GHashTable *methods; // Text * to const Command *
-    GHashTable *worlds;  // Text * to HostedWorld *
-    GQueue running;      // of HostedWorld: those that tick by themselves
+    Arena *arena;         // for the request that is running
+    msgpack_zone zone;    // likewise
+    GHashTable *methods;  // Text * to const Command *
+    GHashTable *worlds;   // Text * to HostedWorld *
+    GQueue running;       // of HostedWorld: those that tick by themselves
+    GQueue watches;       // of Watch
+    uint64_t reminder_ns; // when watches_remind is due, or 0
     Engine *engine;
     DataDir data_dir;
     GQueue waiting; // of Session: those with replies that wait for the disk

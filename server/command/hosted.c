@@ -1,6 +1,7 @@
 #include "server/command/hosted.h"
 
 #include "server/base/limits.h"
+#include "server/command/watch.h"
 
 #define DEFAULT_HISTORY_BYTES (256 * MIB)
 
@@ -70,6 +71,7 @@ void hosted_configure(HostedWorld *hosted, WorldSettings settings) {
 void hosted_take_state(HostedWorld *hosted, World state) {
     state.epoch = hosted_next_epoch(hosted);
     world_replace(&hosted->world, state);
+    watch_note_change(hosted->watch);
 }
 
 void hosted_take_image(HostedWorld *hosted, Image image) {

@@ -7,6 +7,7 @@
 #include "server/persist/log.h"
 
 typedef struct Session Session;
+typedef struct Watch Watch;
 
 typedef enum Lifetime {
     LIFETIME_DURABLE,
@@ -33,6 +34,7 @@ typedef struct HostedWorld {
     WorldSettings settings;
     Checkpoints checkpoints;
     History history;
+    Watch *watch;      // NULL while nobody follows it
     Log *log;          // of a durable world, once it is recovered
     bool is_replaying; // so it keeps no history, and does not run
     bool is_read_only; // its log has failed

@@ -1,6 +1,7 @@
 #include "server/command/session.h"
 
 #include "server/base/check.h"
+#include "server/command/follower.h"
 #include "server/command/pins.h"
 
 void session_open(Session *session, Host *host, bool is_trusted) {
@@ -41,6 +42,9 @@ void session_abandon_replies(Session *session) {
 
 void session_close(Session *session) {
     session_abandon_replies(session);
+    while (session->followers.length > 0) {
+        follower_free(session->followers.head->data);
+    }
     while (session->worlds != NULL) {
         host_drop_world(session->host, session->worlds->data);
     }
@@ -65,6 +69,14 @@ void session_respond_with_error(Session *session, uint64_t msgid, const Error *e
     session->host->counters.errors++;
 }
 
+void session_tell_news(Session *session) {
+    session->has_news = false;
+    for (GList *link = session->followers.head, *next = NULL; link != NULL; link = next) {
+        next = link->next;
+        follower_deliver(link->data);
+    }
+}
+
 // Completes the response, unless the call goes on later. `queued_bytes` is what the outbox held
 // before the handler ran.
 static void conclude(Call *call, bool succeeded, size_t queued_bytes, const Error *err) {
@@ -80,13 +92,38 @@ static void conclude(Call *call, bool succeeded, size_t queued_bytes, const Erro
 // A refusal waits for the disk too: it may tell of a write that is not kept yet.
 static void withhold_reply(Call *call, size_t queued_bytes) {
     // The rest of a long read comes from what it retained, which its start has waited for.
-    if (hosted_needs_receipts(call->hosted) && !call->has_told &&
+    if (call->hosted != NULL && hosted_needs_receipts(call->hosted) && !call->has_told &&
         outbox_bytes(call->outbox) > queued_bytes) {
         call->has_told = true;
         bool has_ticked = call->hosted->world.tick != call->first_tick;
         receipts_add(call->session, call->hosted->log,
                      (Telling){queued_bytes, call->continuation == NULL, call->msgid,
                                .insists = has_ticked});
+    }
+}
+
+// Puts the news ahead of what a call has just queued, which starts a message. So a client that has
+// the response to its `update` has that tick's notifications too. Returns the new start.
+static size_t tell_news_before(Session *session, size_t queued_bytes) {
+    Outbox *reply = outbox_new(session->outbox.pool);
+    outbox_move_tail(reply, &session->outbox, queued_bytes);
+    session_tell_news(session);
+    queued_bytes = outbox_bytes(&session->outbox);
+    outbox_append(&session->outbox, reply);
+    outbox_free(reply);
+    return queued_bytes;
+}
+
+// Readies what a call has just queued to be sent. If it `had_result`, that is inside its response.
+static void post_reply(Call *call, size_t queued_bytes, bool had_result) {
+    Session *session = call->session;
+    if (session->has_news && !had_result && !call->answers_first &&
+        queued_bytes < NEWS_BACKLOG_BYTES) {
+        queued_bytes = tell_news_before(session, queued_bytes);
+    }
+    withhold_reply(call, queued_bytes);
+    if (call->answers_first && session_can_tell_news(session)) {
+        session_tell_news(session);
     }
 }
 
@@ -111,7 +148,7 @@ static void run_request(Session *session, List request, uint64_t msgid) {
     bool succeeded = decode_params(request, &params, &err) &&
                      call_dispatch(&call, &request.items[2], params, &err);
     conclude(&call, succeeded, queued_bytes, &err);
-    withhold_reply(&call, queued_bytes);
+    post_reply(&call, queued_bytes, false);
     if (call.continuation != NULL) {
         suspend(session, &call);
     } else {
@@ -171,7 +208,7 @@ void session_resume(Session *session) {
     bool succeeded = continuation(call, call->state, &err);
     CHECK(succeeded || !had_result);
     conclude(call, succeeded, queued_bytes, &err);
-    withhold_reply(call, queued_bytes);
+    post_reply(call, queued_bytes, had_result);
     if (call->continuation == NULL) {
         end_suspension(session);
     }

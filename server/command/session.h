@@ -17,6 +17,9 @@ static inline void upload_clear(Upload *upload) {
     *upload = (Upload){0};
 }
 
+// With this much unsent, a session takes no notifications, and its deltas merge.
+#define NEWS_BACKLOG_BYTES ((size_t)1 << 20)
+
 struct Session {
     Host *host;
     Outbox outbox;
@@ -28,6 +31,9 @@ struct Session {
     Call suspended;   // while its `continuation` is set
     Receipts receipts;
     Upload upload;
+    GQueue followers; // of Follower
+    uint64_t last_subscription;
+    bool has_news; // some follower may have a notification
     // Asks whatever carries the session to give it a turn. May be NULL.
     void (*wake)(void *context);
     void *wake_context;
@@ -70,5 +76,14 @@ static inline bool session_can_resume(const Session *session) {
 
 // Runs the next part of the suspended call.
 void session_resume(Session *session);
+
+// Whether session_tell_news would get anywhere. Nothing can be put inside a response.
+static inline bool session_can_tell_news(const Session *session) {
+    return session->has_news && !session->suspended.has_result &&
+           outbox_bytes(&session->outbox) < NEWS_BACKLOG_BYTES;
+}
+
+// Queues its subscriptions' and observers' notifications.
+void session_tell_news(Session *session);
 
 #endif

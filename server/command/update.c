@@ -62,7 +62,8 @@ const Command COMMAND_UPDATE = {
 
     .summary = "Tick the world: apply what is staged, run the systems, apply what they staged.",
     .returns = "{tick, epoch, applied, skipped}",
-    .flags = COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_LOGS_ITSELF | COMMAND_BATCHABLE,
+    .flags =
+        COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_TICKS | COMMAND_LOGS_ITSELF | COMMAND_BATCHABLE,
     .params = PARAMS(
         WORLD_PARAM,
         PARAM(UpdateArgs, dt, PARAM_NUMBER, OPTIONAL, "The seconds in a tick. Default: 1/60."),

@@ -165,7 +165,7 @@ void connection_end_turn(Connection *connection) {
     Session *session = &connection->session;
     bool has_requests = !connection->is_finishing && connection->state != INTAKE_NEEDS_BYTES;
     bool has_replies = session_is_suspended(session) || outbox_bytes(&session->outbox) > 0 ||
-                       connection->is_blocked;
+                       connection->is_blocked || (session->has_news && !connection->is_finishing);
     if (has_requests || has_replies) {
         set_ready(connection, (!connection->is_blocked && !waits_for_disk(connection)) ||
                                   (has_requests && connection->state == INTAKE_NEEDS_TURN));

@@ -88,6 +88,9 @@ static IntakeState run_frame(Intake *intake, Session *session) {
 }
 
 IntakeState intake_run(Intake *intake, Session *session) {
+    if (session_can_tell_news(session)) {
+        session_tell_news(session);
+    }
     if (session_can_resume(session)) {
         session_resume(session);
     }

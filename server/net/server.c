@@ -6,6 +6,7 @@
 
 #include "server/base/check.h"
 #include "server/command/pace.h"
+#include "server/command/watch.h"
 #include "server/net/connection.h"
 #include "server/net/http/http.h"
 #include "server/net/listener.h"
@@ -54,6 +55,21 @@ void server_note_activity(Server *server) {
     }
 }
 
+static void remind(uv_timer_t *reminding) {
+    Server *server = reminding->loop->data;
+    watches_remind(&server->host);
+    server_wake(server);
+}
+
+static void set_reminder(Server *server) {
+    uint64_t due_ns = server->host.reminder_ns;
+    if (due_ns != 0 && !server->is_stopping) {
+        uv_update_time(&server->loop);
+        uv_timer_start(&server->reminding, remind,
+                       (due_ns - MIN(due_ns, uv_hrtime())) / NS_PER_MS + 1, 0);
+    }
+}
+
 static void wake_for_ticks(uv_timer_t *pacing) {
     server_wake(pacing->loop->data);
 }
@@ -95,10 +111,11 @@ static void serve_connections(Server *server) {
 static void take_turn(uv_check_t *turn) {
     serve_connections(turn->loop->data);
     keep_pace(turn->loop->data);
+    set_reminder(turn->loop->data);
 }
 
-// Gives up the memory of idle connections first, then the oldest history, then the stalled
-// connection that holds the most.
+// Gives up the memory of idle connections and lagging subscribers first, then the oldest history,
+// then the stalled connection that holds the most.
 static bool reclaim(void *context) {
     Server *server = context;
     size_t used_bytes = server->host.pool.used_bytes;
@@ -112,6 +129,7 @@ static bool reclaim(void *context) {
             worst_bytes = MAX(bytes, worst_bytes);
         }
     }
+    watches_give_back(&server->host);
     if (server->host.pool.used_bytes < used_bytes || host_forget_history(&server->host)) {
         return true;
     }
@@ -172,6 +190,7 @@ void server_init(Server *server, const HostOptions *options) {
     uv_idle_init(loop, &server->polling);
     uv_timer_init(loop, &server->tidying);
     uv_timer_init(loop, &server->pacing);
+    uv_timer_init(loop, &server->reminding);
     uv_timer_init(loop, &server->syncing);
     uv_unref((uv_handle_t *)&server->syncing);
     signal(SIGPIPE, SIG_IGN);

@@ -32,8 +32,9 @@ typedef struct Server {
     uv_check_t turn;
     uv_idle_t polling; // while it is active, the loop does not sleep
     uint64_t poll_until_ns;
-    bool may_poll;     // on one CPU, polling would only delay the client
-    uv_timer_t pacing; // until a running world's next tick
+    bool may_poll;        // on one CPU, polling would only delay the client
+    uv_timer_t pacing;    // until a running world's next tick
+    uv_timer_t reminding; // of deltas that wait for their interval
     uv_timer_t syncing;
     uv_timer_t tidying;
     bool was_active; // since the last tidying

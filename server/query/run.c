@@ -31,6 +31,8 @@ static const void *shared_value(Run *run, const Symbol *symbol) {
         *fetcher = others_fetcher(scope, run->others, symbol);
         return (const void *)fetcher;
     }
+    scope->has_read_time |= symbol->kind == SYMBOL_DT || symbol->kind == SYMBOL_TICK ||
+                            symbol->kind == SYMBOL_RANDOM_KEY;
     switch (symbol->kind) {
     case SYMBOL_DT:
         return &scope->world->dt;

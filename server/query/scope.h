@@ -21,7 +21,8 @@ typedef struct Scope {
     const Program *pinned; // an earlier compilation, whose fields its names keep; may be NULL
     ComponentId cascade;   // the relation whose levels the program runs by, or 0
     bool is_in_tick;
-    uint64_t draws; // the runs that have drawn random numbers, each under a key of its own
+    bool has_read_time; // a run used `tick`, `dt` or random numbers
+    uint64_t draws;     // the runs that have drawn random numbers, each under a key of its own
 } Scope;
 
 // The owner of a SYMBOL_PARAM.

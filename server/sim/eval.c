@@ -30,13 +30,43 @@ static const Capture *capture_write(Captures *captures, const Binding *binding,
     return capture;
 }
 
-static void finish_write(const Run *run, const Column *column, const Capture *capture) {
-    const Selection *rows = capture != NULL ? &capture->rows : run->selection;
+static void store_cells(const Column *column, const Capture *capture) {
+    const Selection *rows = &capture->rows;
     for (size_t s = 0, first = 0; s < rows->span_count; first += rows->spans[s++].count) {
-        if (capture != NULL && capture->values.count > 0) {
-            column_scatter(column, rows->spans[s], &capture->values.items[0], first);
+        column_scatter(column, rows->spans[s], &capture->values.items[0], first);
+    }
+}
+
+// `declared` has the rows in which another field of the component was written, or is NULL.
+static void declare_write(const Run *run, const Field *field, const Capture *capture,
+                          RowSet *declared) {
+    const Selection *rows = capture != NULL ? &capture->rows : run->selection;
+    uint8_t is_new[CHUNK_ROWS];
+    for (const Span *span = rows->spans; span < rows->spans + rows->span_count; span++) {
+        for (uint32_t i = 0; declared != NULL && i < span->count; i++) {
+            is_new[i] = !row_set_add(declared, span_row(*span, i));
         }
-        column_declare_write(run->scope->world, column->field, rows->spans[s], NULL);
+        column_declare_write(run->scope->world, field, *span, declared != NULL ? is_new : NULL);
+    }
+}
+
+// Declares each row of each component once, however many of its fields were written. `fields` has
+// one for each binding, or NULL where nothing is to be declared, and is used up.
+static void declare_writes(const Run *run, const Field **fields, const Capture **writes,
+                           size_t count) {
+    for (size_t first = 0; first < count; first++) {
+        const Field *field = fields[first];
+        RowSet declared = {0};
+        for (size_t i = first + 1; field != NULL && i < count; i++) {
+            if (fields[i] != NULL && fields[i]->component == field->component) {
+                declared = declared.bits != NULL ? declared
+                                                 : row_set_new(run->scope->arena, run->selection);
+                declare_write(run, g_steal_pointer(&fields[i]), writes[i], &declared);
+            }
+        }
+        if (field != NULL) {
+            declare_write(run, field, writes[first], declared.bits != NULL ? &declared : NULL);
+        }
     }
 }
 
@@ -140,12 +170,18 @@ static bool run_and_stage(Scope *scope, const Program *program, const Selection 
     run_tiles(&run, captures.count > 0 ? captures_visit : NULL, &captures);
     *count = run.selected;
     bool has_values = captures_finish(&captures, err);
+    const Field **watched = ARENA_ZEROED(scope->arena, const Field *, bindings);
     for (size_t i = 0; i < bindings; i++) {
         const Column *column = &run.feeds[i].column;
         if (program_binding(program, i)->written && (has_values || !column->field->holds_cells)) {
-            finish_write(&run, column, writes[i]);
+            if (writes[i] != NULL && column->field->holds_cells) {
+                store_cells(column, writes[i]);
+            }
+            watched[i] =
+                column_write_is_watched(scope->world, column->field) ? column->field : NULL;
         }
     }
+    declare_writes(&run, watched, writes, bindings);
     return stage_effects(&run, captures.items, has_values, err) && has_values;
 }
 

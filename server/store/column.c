@@ -173,7 +173,17 @@ void column_declare_write(World *world, const Field *field, Span span, const uin
 typedef struct Destination {
     Column column;
     const LinkId *links;
+    bool is_declared; // a component's write is declared once, after the last of its fields
 } Destination;
+
+static bool is_last_of_component(Values values, size_t index) {
+    for (size_t i = index + 1; i < values.count; i++) {
+        if (values.items[i].field->component == values.items[index].field->component) {
+            return false;
+        }
+    }
+    return true;
+}
 
 static void write_span(World *world, const Destination *destinations, Values values, Span span,
                        size_t first) {
@@ -183,7 +193,7 @@ static void write_span(World *world, const Destination *destinations, Values val
         }
     }
     for (size_t i = 0; i < values.count; i++) {
-        if (destinations[i].column.field != NULL) {
+        if (destinations[i].column.field != NULL && destinations[i].is_declared) {
             column_declare_write(world, destinations[i].column.field, span, NULL);
         }
     }
@@ -194,7 +204,9 @@ bool columns_write(World *world, Arena *arena, const Selection *selection, Value
     Destination *destinations = ARENA_NEW(arena, Destination, values.count);
     for (size_t i = 0; i < values.count; i++) {
         const FieldValues *item = &values.items[i];
-        destinations[i] = (Destination){0};
+        destinations[i] =
+            (Destination){.is_declared = column_write_is_watched(world, item->field) &&
+                                         is_last_of_component(values, i)};
         if (item->field->is_pair_data
                 ? !pair_column_find(world, arena, selection, item, &destinations[i].links, err)
                 : !column_open_writable(world, arena, selection, item->field, false,
@@ -207,7 +219,8 @@ bool columns_write(World *world, Arena *arena, const Selection *selection, Value
     }
     for (size_t i = 0; i < values.count; i++) {
         if (destinations[i].links != NULL) {
-            pair_column_write(world, selection->count, &values.items[i], destinations[i].links);
+            pair_column_write(world, selection->count, &values.items[i], destinations[i].links,
+                              destinations[i].is_declared);
         }
     }
     return true;

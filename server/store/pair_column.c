@@ -100,14 +100,14 @@ bool pair_column_find(const World *world, Arena *arena, const Selection *selecti
     return find_links(world, arena, selection, values->field, values->targets, false, links, err);
 }
 
-void pair_column_write(World *world, size_t count, const FieldValues *values, const LinkId *links) {
+void pair_column_write(World *world, size_t count, const FieldValues *values, const LinkId *links,
+                       bool is_reported) {
     const Field *field = values->field;
     Side *side =
         side_writable(world->pool, &world->sides, schema_get(&world->schema, field->component));
-    bool is_watched = column_write_is_watched(world, field);
     for (size_t i = 0; i < count; i++) {
         field_values_write(values, pair_value_writable(world->pool, side, field, links[i]), i, 1);
-        if (is_watched) {
+        if (is_reported) {
             const Link *link = link_get(&side->links, links[i]);
             change_report_entity(world, CHANGE_WRITTEN,
                                  (Part){field->component, link_end(world, link, TARGET)},

@@ -16,7 +16,8 @@ bool pair_column_open(const World *world, Arena *arena, const Selection *selecti
 bool pair_column_find(const World *world, Arena *arena, const Selection *selection,
                       const FieldValues *values, const LinkId **links, Error *err);
 
-// Writes to the pairs that pair_column_find found, and reports it.
-void pair_column_write(World *world, size_t count, const FieldValues *values, const LinkId *links);
+// Writes to the pairs that pair_column_find found.
+void pair_column_write(World *world, size_t count, const FieldValues *values, const LinkId *links,
+                       bool is_reported);
 
 #endif

@@ -11,6 +11,16 @@ Span span_of_rows(const RowRef *rows, uint32_t count);
 // A span's ids: the chunk's own for a range, or else gathered into `buffer`.
 const Entity *span_ids(const World *world, Span span, Entity *buffer);
 
+// How many of a span's rows, from number `first` on, are in one table.
+static inline uint32_t span_count_in_table(const World *world, Span span, uint32_t first) {
+    TableId table = chunk_get(world, row_chunk(span_row(span, first)))->table;
+    uint32_t end = span.rows != NULL ? first + 1 : span.count;
+    while (end < span.count && chunk_get(world, row_chunk(span.rows[end]))->table == table) {
+        end++;
+    }
+    return end - first;
+}
+
 typedef struct Selection {
     size_t count; // rows
     const Span *spans;

@@ -24,15 +24,12 @@ static void stamp_if_tracked(World *world, ComponentId id, StampKind kind, Span 
 
 // Stamps the table components of each run of rows that share a table.
 static void stamp_tables(World *world, StampKind kind, Span rows) {
-    for (uint32_t first = 0, end = 1; first < rows.count; first = end++) {
+    for (uint32_t first = 0, count = 0; first < rows.count; first += count) {
         const Archetype *archetype = chunk_get(world, row_chunk(span_row(rows, first)))->archetype;
-        while (end < rows.count &&
-               chunk_get(world, row_chunk(span_row(rows, end)))->archetype == archetype) {
-            end++;
-        }
+        count = span_count_in_table(world, rows, first);
         for (size_t i = 0; i < archetype->components.count; i++) {
             stamp_if_tracked(world, archetype->components.ids[i], kind,
-                             span_part(rows, first, end - first));
+                             span_part(rows, first, count));
         }
     }
 }

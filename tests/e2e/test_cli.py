@@ -62,9 +62,7 @@ def test_help_covers_every_method_and_parameter(bare):
         assert [method["name"], method["summary"]] in cells(overview)
     spawn = next(method for method in methods if method["name"] == "spawn")
     assert bare.text("help", "spawn") == bare.text("spawn", "--help")
-    assert ["components", "list, required"] in [
-        row[:2] for row in cells(bare.text("help", "spawn"))
-    ]
+    assert ["components", "list"] in [row[:2] for row in cells(bare.text("help", "spawn"))]
     assert all(param["help"] in bare.text("help", "spawn") for param in spawn["params"])
     assert "no method 'spwan'" in bare.error("help", "spwan")
 

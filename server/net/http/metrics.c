@@ -4,9 +4,9 @@
 
 // The figures that only ever grow, besides those that end in _total.
 static const char *const COUNTERS[] = {
-    "commands",       "errors",     "closed_for_framing", "closed_for_memory",
-    "received_bytes", "sent_bytes", "stored_bytes",       "syncs",
-    "snapshots",      NULL,
+    "commands",       "errors",         "closed_for_framing", "closed_for_memory",
+    "received_bytes", "sent_bytes",     "stored_bytes",       "syncs",
+    "snapshots",      "deltas_encoded", "deltas_sent",        NULL,
 };
 
 static void *ask(Text body, msgpack_packer *requests) {
