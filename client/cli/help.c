@@ -13,9 +13,10 @@ const EcsdValue *help_find(const EcsdValue *entries, const char *name) {
     return NULL;
 }
 
-void help_print_usage(void) {
+static void print_usage(void) {
     puts("Usage: ecsctl [--url URL] [--json] [--timeout SECONDS] METHOD [key=value ...]\n"
          "       ecsctl help [METHOD]\n"
+         "       ecsctl              a shell: the same commands, and `use WORLD` and `exit`\n"
          "\n"
          "  key=value           JSON, or else text; a list may be written a,b,c\n"
          "  key.name=value      one entry of a map, as in data.hp=100\n"
@@ -35,14 +36,22 @@ static void add_entry(Grid *grid, const EcsdValue *map, const char *key) {
     grid_end_cell(grid);
 }
 
-void help_print_methods(const EcsdValue *methods) {
-    puts("\nMethods:");
+static void print_summaries(const char *heading, const EcsdValue *methods) {
+    printf("\n%s:\n", heading);
     Grid grid = {.column_count = 2, .indent = 2};
     for (size_t i = 0; i < ecsd_size(methods); i++) {
         add_entry(&grid, ecsd_at(methods, i), "name");
         add_entry(&grid, ecsd_at(methods, i), "summary");
     }
     grid_print(&grid);
+}
+
+void help_print_overview(const EcsdValue *own_commands, const EcsdValue *methods) {
+    print_usage();
+    print_summaries("Commands of ecsctl", own_commands);
+    if (methods) {
+        print_summaries("Methods", methods);
+    }
 }
 
 void help_print_method(const EcsdValue *method) {
@@ -53,8 +62,10 @@ void help_print_method(const EcsdValue *method) {
     grid_add(&heading, ecsd_size(parameters) > 0 ? " [key=value ...]" : "");
     grid_add(&heading, "");
     add_entry(&heading, method, "summary");
-    grid_write(&heading, "Returns: ");
-    add_entry(&heading, method, "returns");
+    if (ecsd_get(method, "returns")) {
+        grid_write(&heading, "Returns: ");
+        add_entry(&heading, method, "returns");
+    }
     grid_print(&heading);
 
     fputs(ecsd_size(parameters) > 0 ? "\n" : "", stdout);

@@ -7,8 +7,8 @@
 // The entry called `name` in a list of methods or of parameters, or NULL.
 const EcsdValue *help_find(const EcsdValue *entries, const char *name);
 
-void help_print_usage(void);
-void help_print_methods(const EcsdValue *methods);
+// `methods` is NULL if the daemon could not be asked.
+void help_print_overview(const EcsdValue *own_commands, const EcsdValue *methods);
 void help_print_method(const EcsdValue *method);
 
 #endif

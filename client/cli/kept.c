@@ -1,5 +1,7 @@
 #include "client/cli/kept.h"
 
+#include <glib.h>
+
 #include "client/cli/terminal.h"
 
 static int append(void *bytes, const char *more, size_t size) {
@@ -24,6 +26,11 @@ const msgpack_object *kept_copy(Kept *kept, const msgpack_object *value) {
     msgpack_packer packer = kept_packer(kept);
     msgpack_pack_object(&packer, *value);
     return kept_value(kept);
+}
+
+char *kept_string(const msgpack_object *text) {
+    return g_strndup(result_text(text).size > 0 ? result_text(text).ptr : "",
+                     result_text(text).size);
 }
 
 void kept_free(Kept *kept) {

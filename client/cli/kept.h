@@ -15,6 +15,9 @@ const msgpack_object *kept_value(Kept *kept);
 // Copies a result, so that it outlasts the client's next call. NULL stays NULL.
 const msgpack_object *kept_copy(Kept *kept, const msgpack_object *value);
 
+// Copies a text as a C string, for g_free. Anything else gives "".
+char *kept_string(const msgpack_object *text);
+
 // Leaves it ready for another value.
 void kept_free(Kept *kept);
 

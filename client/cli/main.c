@@ -1,12 +1,13 @@
-// ecsctl calls any of the daemon's methods from the command line.
+// ecsctl calls any of the daemon's methods from the command line, or from a shell of its own.
 #include <errno.h>
 #include <getopt.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
 
+#include "client/cli/commands.h"
 #include "client/cli/help.h"
-#include "client/cli/session.h"
+#include "client/cli/shell.h"
 #include "client/cli/terminal.h"
 
 typedef struct Invocation {
@@ -59,25 +60,23 @@ static bool run(const Invocation *invocation) {
     if (invocation->version) {
         return puts("ecsctl " ECSD_VERSION) != EOF;
     }
-    Session session = {.json = invocation->json};
+    Session session = {invocation->options, .json = invocation->json};
+    char *topic = invocation->word_count > 0 ? invocation->words[0] : NULL;
     EcsdError err;
-    bool connected = session_open(&session, &invocation->options, &err);
+    bool connected = session_ensure_open(&session, &err);
     bool ok = true;
-    if (invocation->word_count == 0) {
-        help_print_usage();
-        if (connected) {
-            help_print_methods(session.methods);
-        } else {
+    if (invocation->help && (connected || !topic || help_find(commands_describe(), topic))) {
+        ok = commands_run(&session, (char *[]){"help", topic}, topic ? 2 : 1);
+        if (!connected && !topic) {
             fflush(stdout);
             complain("the list of methods comes from the daemon: %s", err.message);
         }
     } else if (!connected) {
         ok = complain("%s", err.message);
-    } else if (invocation->help) {
-        ok = session_help(&session, invocation->words[0]);
+    } else if (invocation->word_count == 0) {
+        ok = shell_run(&session);
     } else {
-        ok = session_call(&session, invocation->words[0], invocation->words + 1,
-                          invocation->word_count - 1);
+        ok = commands_run(&session, invocation->words, invocation->word_count);
     }
     session_close(&session);
     return ok;

@@ -2,13 +2,15 @@
 
 #include <stdio.h>
 
-#include "client/cli/arguments.h"
 #include "client/cli/display.h"
-#include "client/cli/help.h"
 #include "client/cli/terminal.h"
 
-bool session_open(Session *session, const EcsdOptions *options, EcsdError *err) {
-    session->client = ecsd_connect(options, err);
+bool session_ensure_open(Session *session, EcsdError *err) {
+    if (session->methods && ecsd_poll(session->client, 0)) {
+        return true;
+    }
+    session_close(session);
+    session->client = ecsd_connect(&session->options, err);
     if (!session->client) {
         return false;
     }
@@ -21,20 +23,12 @@ bool session_open(Session *session, const EcsdOptions *options, EcsdError *err) 
 void session_close(Session *session) {
     ecsd_close(session->client);
     kept_free(&session->description);
+    *session = (Session){session->options, .json = session->json};
 }
 
-static bool complain_of_call(const Session *session) {
+bool session_complain(const Session *session) {
     const EcsdError *err = ecsd_error(session->client);
     return complain("%s [%s]", err->message, ecsd_code_name(err->code));
-}
-
-bool session_help(Session *session, const char *method) {
-    const EcsdValue *described = help_find(session->methods, method);
-    if (!described) {
-        return complain("there is no method '%s'; `ecsctl help` lists them", method);
-    }
-    help_print_method(described);
-    return true;
 }
 
 static void put_parameters(EcsdRequest *request, const EcsdValue *parameters) {
@@ -87,12 +81,12 @@ static void print_json(Session *session, const EcsdValue *parameters, const Ecsd
     kept_free(&entity);
 }
 
-static bool call(Session *session, const char *method, const EcsdValue *parameters) {
+bool session_call(Session *session, const char *method, const EcsdValue *parameters) {
     EcsdRequest *request = ecsd_request(session->client, method);
     put_parameters(request, parameters);
     const EcsdValue *result = ecsd_call(request);
     if (!result) {
-        return complain_of_call(session);
+        return session_complain(session);
     }
     if (session->json) {
         print_json(session, parameters, result);
@@ -100,12 +94,4 @@ static bool call(Session *session, const char *method, const EcsdValue *paramete
         display_result(result);
     }
     return true;
-}
-
-bool session_call(Session *session, const char *method, char **words, size_t word_count) {
-    Kept parameters = {0};
-    bool ok = arguments_pack(help_find(session->methods, method), words, word_count, &parameters) &&
-              call(session, method, kept_value(&parameters));
-    kept_free(&parameters);
-    return ok;
 }

@@ -1,4 +1,4 @@
-// A connection, and the commands that ecsctl runs on it. A command that fails has complained.
+// A connection, and the calls that ecsctl makes on it. A call that fails has complained.
 #ifndef ECSD_CLI_SESSION_H
 #define ECSD_CLI_SESSION_H
 
@@ -6,19 +6,21 @@
 #include "ecsd/ecsd.h"
 
 typedef struct Session {
+    EcsdOptions options;
     bool json;
     EcsdClient *client;
     Kept description;
     const EcsdValue *methods; // within `description`
 } Session;
 
-// Connects, and fetches the daemon's description.
-bool session_open(Session *session, const EcsdOptions *options, EcsdError *err);
+// Connects and fetches the daemon's description, unless the connection is there and sound.
+bool session_ensure_open(Session *session, EcsdError *err);
 void session_close(Session *session);
 
-bool session_help(Session *session, const char *method);
+// Complains of the client's last call. Returns false.
+bool session_complain(const Session *session);
 
-// Calls a method with key=value words, and prints its result.
-bool session_call(Session *session, const char *method, char **words, size_t word_count);
+// Calls a method, and prints its result.
+bool session_call(Session *session, const char *method, const EcsdValue *parameters);
 
 #endif

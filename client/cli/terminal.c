@@ -3,6 +3,8 @@
 #include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 #include <wchar.h>
 
 void terminal_setup(void) {
@@ -48,16 +50,29 @@ size_t terminal_append(JsonText *out, const char *text, size_t size) {
     return width;
 }
 
+char *terminal_escape(const char *text) {
+    JsonText safe = {0};
+    terminal_append(&safe, text, strlen(text));
+    json_append(&safe, "", 1);
+    require_memory(!safe.out_of_memory);
+    return safe.buffer.data;
+}
+
+TerminalSize terminal_size(void) {
+    struct winsize size = {0};
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    return size.ws_row > 0 ? (TerminalSize){size.ws_row, size.ws_col} : (TerminalSize){24, 80};
+}
+
 bool complain(const char *format, ...) {
     char message[2048];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    JsonText safe = {0};
-    terminal_append(&safe, message, strlen(message));
-    fprintf(stderr, "ecsctl: %.*s\n", (int)safe.buffer.size, safe.buffer.data);
-    free(safe.buffer.data);
+    char *safe = terminal_escape(message);
+    fprintf(stderr, "ecsctl: %s\n", safe);
+    free(safe);
     return false;
 }
 

@@ -11,6 +11,16 @@ void terminal_setup(void);
 // Appends text with what is not printable escaped, and returns how many columns it takes.
 size_t terminal_append(JsonText *out, const char *text, size_t size);
 
+// The same as a new string, for g_free.
+char *terminal_escape(const char *text);
+
+typedef struct TerminalSize {
+    size_t rows, columns;
+} TerminalSize;
+
+// Of standard output; 24 by 80 if it does not say.
+TerminalSize terminal_size(void);
+
 // Prints "ecsctl: MESSAGE" on standard error. Returns false.
 bool complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

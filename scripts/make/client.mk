@@ -10,6 +10,7 @@ SONAME := libecsd.so.$(firstword $(subst ., ,$(VERSION)))
 CLIENT_SOURCES := $(call sources,client/c) $(PROTO_SOURCES)
 CLIENT_LIBS = $(call libs,$(MSGPACK) libcjson) -lm
 CLI_SOURCES := $(call sources,client/cli)
+CLI_LIBS = $(CLIENT_LIBS) $(call libs,libedit glib-2.0)
 LIBRARY_OBJECTS := $(patsubst %.c,build/library/%.o,$(CLIENT_SOURCES))
 # NDEBUG drops the assertions in msgpack-c's headers: the library never aborts.
 LIBRARY_FLAGS := -DNDEBUG -fPIC -fno-semantic-interposition
@@ -46,11 +47,11 @@ build/libecsd.so: build/library/ecsd.o
 
 build/ecsctl: $(call release,$(CLI_SOURCES) $(CLIENT_SOURCES))
 	@echo "link $@"
-	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(CLIENT_LIBS) -o $@
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(CLI_LIBS) -o $@
 
 build/checked/ecsctl: $(call checked,$(CLI_SOURCES) $(CLIENT_SOURCES))
 	@echo "link $@"
-	@$(CC) $(SANITIZE) $^ $(CLIENT_LIBS) -o $@
+	@$(CC) $(SANITIZE) $^ $(CLI_LIBS) -o $@
 
 build/checked/client-tests: $(call checked,$(call sources,tests/client) $(CLIENT_SOURCES))
 	@echo "link $@"

@@ -1,0 +1,75 @@
+#include "client/cli/browser.h"
+
+#include <glib.h>
+#include <inttypes.h>
+#include <netdb.h>
+#include <stdio.h>
+
+#include "client/cli/terminal.h"
+
+// A daemon that listens everywhere is best reached the way this client reached it.
+static char *reachable_host(const EcsdClient *client, const char *host) {
+    if (strcmp(host, "0.0.0.0") != 0 && strcmp(host, "::") != 0) {
+        return g_strdup(host);
+    }
+    struct sockaddr_storage peer = {0};
+    socklen_t size = sizeof peer;
+    char number[NI_MAXHOST] = "localhost";
+    if (getpeername(ecsd_socket(client), (struct sockaddr *)&peer, &size) == 0 &&
+        peer.ss_family != AF_UNIX) {
+        getnameinfo((struct sockaddr *)&peer, size, number, sizeof number, NULL, 0, NI_NUMERICHOST);
+    }
+    return g_strdup(number);
+}
+
+static void add_to_fragment(GString *link, const char *key, const EcsdValue *value) {
+    if (ecsd_size(value) > 0) {
+        g_autofree char *escaped =
+            g_uri_escape_bytes((const guint8 *)ecsd_bytes(value), ecsd_size(value), NULL);
+        g_string_append_printf(link, "%c%s=%s", strchr(link->str, '#') ? '&' : '#', key, escaped);
+    }
+}
+
+// NULL if the daemon has no HTTP address.
+static char *make_link(const EcsdClient *client, const EcsdValue *issued, const EcsdValue *world) {
+    g_autofree char *url = kept_string(ecsd_get(issued, "url"));
+    g_autofree char *listening = NULL;
+    int port = 0;
+    if (!g_uri_split_network(url, G_URI_FLAGS_NONE, NULL, &listening, &port, NULL)) {
+        return NULL;
+    }
+    g_autofree char *host = reachable_host(client, listening);
+    g_autofree char *page = g_uri_join(G_URI_FLAGS_NONE, "http", NULL, host, port, "/", NULL, NULL);
+    GString *link = g_string_new(page);
+    add_to_fragment(link, "ticket", ecsd_get(issued, "ticket"));
+    add_to_fragment(link, "world", world);
+    return g_string_free(link, false);
+}
+
+static bool launch(char *link) {
+    const char *browser = g_getenv("BROWSER");
+    char *command[] = {(char *)(browser && *browser ? browser : "xdg-open"), link, NULL};
+    return g_spawn_async(NULL, command, NULL,
+                         G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL |
+                             G_SPAWN_STDERR_TO_DEV_NULL,
+                         NULL, NULL, NULL, NULL);
+}
+
+bool browser_open(Session *session, const EcsdValue *parameters) {
+    const EcsdValue *issued = ecsd_call_json(session->client, "issue_ticket", NULL);
+    if (!issued) {
+        return session_complain(session);
+    }
+    g_autofree char *link = make_link(session->client, issued, ecsd_get(parameters, "world"));
+    if (!link) {
+        return complain("the daemon serves no debugger, since it was started with --http off");
+    }
+    bool is_launched = !ecsd_bool(ecsd_get(parameters, "print")) && launch(link);
+    g_autofree char *shown = terminal_escape(link);
+    printf("%s%s\n", is_launched ? "Opening " : "", shown);
+    if (ecsd_size(ecsd_get(issued, "ticket")) > 0 && !ecsd_bool(ecsd_get(parameters, "print"))) {
+        printf("The link logs in once, within %" PRIu64 " seconds.\n",
+               ecsd_uint(ecsd_get(issued, "expires_ms")) / 1000);
+    }
+    return true;
+}
