@@ -37,4 +37,8 @@ static inline Text cell_text(const Cell *cell) {
     return (Text){cell->data, cell->size};
 }
 
+static inline Text cell_text_or_none(const Cell *cell) {
+    return cell != NULL ? cell_text(cell) : (Text){0};
+}
+
 #endif

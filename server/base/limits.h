@@ -44,4 +44,15 @@
 #define LIMIT_EFFECT_BYTES GIB // the values that one run of a program stages
 #define LIMIT_ARGUMENTS 1024   // in one map of parameters, inputs, globals or reductions
 
+#define LIMIT_INSPECTED_ITEMS 10000 // in a reply of `list_staged` or `journal`
+#define LIMIT_SAMPLE 4096           // entities listed for one of them, or for a step of a trace
+#define LIMIT_TRACE_STEPS 100000
+#define LIMIT_TRACE_BYTES (16 * MIB)
+#define LIMIT_JOURNAL_BYTES GIB
+#define LIMIT_BREAKPOINTS 64
+#define LIMIT_BREAKPOINT_BYTES (64 * KIB)
+#define LIMIT_DEPARTED_NAMES 1024
+#define LIMIT_TICKETS 16
+#define LIMIT_TICKET_MS 60000
+
 #endif

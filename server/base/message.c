@@ -159,6 +159,15 @@ void pack_text_entry(msgpack_packer *packer, const char *key, Text text) {
     pack_text(packer, text);
 }
 
+void pack_text_or_nil_entry(msgpack_packer *packer, const char *key, Text text) {
+    pack_string(packer, key);
+    if (text.data != NULL) {
+        pack_text(packer, text);
+    } else {
+        msgpack_pack_nil(packer);
+    }
+}
+
 void pack_bool_entry(msgpack_packer *packer, const char *key, bool truth) {
     pack_string(packer, key);
     pack_bool(packer, truth);

@@ -61,6 +61,7 @@ static inline void pack_encoded(msgpack_packer *packer, Text encoded) {
 // One entry of a map.
 void pack_number_entry(msgpack_packer *packer, const char *key, uint64_t number);
 void pack_text_entry(msgpack_packer *packer, const char *key, Text text);
+void pack_text_or_nil_entry(msgpack_packer *packer, const char *key, Text text); // nil for NULL
 void pack_bool_entry(msgpack_packer *packer, const char *key, bool truth);
 
 #endif

@@ -142,3 +142,8 @@ bool params_choose(const char *name, Text text, const char *const *choices, int 
     error_append(err, ", got '%.*s'", TEXT_ARGS(text));
     return false;
 }
+
+bool params_bound(const char *name, Integer integer, size_t most, size_t *value, Error *err) {
+    *value = integer.given ? integer.value : *value;
+    return *value <= most || FAIL(err, ECSD_LIMIT, "'%s' is at most %zu", name, most);
+}

@@ -73,6 +73,9 @@ bool params_decode_message(const Params *params, const Message *value, const cha
 bool params_choose(const char *name, Text text, const char *const *choices, int *choice,
                    Error *err);
 
+// Replaces the default in *value if the integer was given. Fails with `limit` above `most`.
+bool params_bound(const char *name, Integer integer, size_t most, size_t *value, Error *err);
+
 const char *param_type_name(ParamType type);
 
 #endif

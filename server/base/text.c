@@ -10,6 +10,14 @@ enum {
     LONGEST_SUGGESTED = 64,
 };
 
+bool text_is_secret(Text given, Text secret) {
+    size_t difference = given.size ^ secret.size;
+    for (size_t i = 0; i < secret.size; i++) {
+        difference |= (uint8_t)secret.data[i] ^ (uint8_t)(i < given.size ? given.data[i] : 0);
+    }
+    return difference == 0 && secret.size > 0;
+}
+
 bool text_is_utf8(Text text) {
     // GLib stops at a zero byte, which is a character like any other here.
     const char *stop = NULL;

@@ -22,9 +22,16 @@ static inline Text text_from(const char *string) {
     return (Text){string, strlen(string)};
 }
 
+static inline Text text_or_none(const char *string) {
+    return string != NULL ? text_from(string) : (Text){0};
+}
+
 static inline bool text_equal(Text a, Text b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
+
+// An empty secret equals nothing. The time that this takes says nothing about how much was right.
+bool text_is_secret(Text given, Text secret);
 
 bool text_is_utf8(Text text);
 

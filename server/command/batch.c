@@ -27,17 +27,20 @@ static bool batch(Call *call, void *arguments, Error *err) {
     const BatchArgs *args = arguments;
     World before = world_retain(call->world);
     size_t logged = hosted_log_mark(call->hosted);
+    inspection_begin_attempt(&call->hosted->inspection);
     msgpack_pack_array(call_result(call), args->calls.count);
     for (size_t i = 0; i < args->calls.count; i++) {
         if (!run_one(call, &args->calls.items[i], err)) {
             error_prepend(err, "calls[%zu]: ", i);
             world_replace(call->world, before);
+            inspection_end_attempt(&call->hosted->inspection, false);
             hosted_log_rewind(call->hosted, logged);
             history_forget_from(&call->hosted->history, before.tick + 1);
             return false;
         }
     }
     world_release(&before);
+    inspection_end_attempt(&call->hosted->inspection, true);
     return true;
 }
 

@@ -48,7 +48,9 @@ static bool check_allowed(const Call *call, const Command *command, Error *err) 
 }
 
 static bool enter_world(Call *call, Text name, Error *err) {
+    Profile *profile = &call->session->profile;
     if (call->is_in_batch) {
+        call->world->author = profile->id;
         return name.data == NULL || text_equal(name, call->hosted->name) ||
                FAIL(err, ECSD_BAD_REQUEST, "this batch is in world '%.*s', not '%.*s'",
                     TEXT_ARGS(call->hosted->name), TEXT_ARGS(name));
@@ -57,7 +59,9 @@ static bool enter_world(Call *call, Text name, Error *err) {
         return false;
     }
     call->world = &call->hosted->world;
+    call->world->author = profile->id;
     call->first_tick = call->world->tick;
+    profile_note_world(profile, call->hosted);
     return true;
 }
 
@@ -127,6 +131,7 @@ bool call_dispatch(Call *call, const Message *method, Map params, Error *err) {
     if (pins_are_used(params)) {
         return pins_apply(call, &params, err) && call_dispatch(call, method, params, err);
     }
+    call->session->profile.last_method = command->name.data;
     call->command = command;
     call->params = params;
     if ((at.given && !enter_past(call, at.value, err)) || !run_watched(call, args, err)) {

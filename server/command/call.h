@@ -17,7 +17,7 @@ typedef enum CommandFlags {
     COMMAND_IN_WORLD = 1 << 0, // its arguments start with `Text world`, which is resolved for it
     COMMAND_WRITES = 1 << 1,
     COMMAND_GROWS = 1 << 2, // may be refused when memory is short
-    COMMAND_ADMIN = 1 << 3, // makes or deletes worlds
+    COMMAND_ADMIN = 1 << 3, // makes or deletes worlds, or lets another client in
     COMMAND_BATCHABLE = 1 << 4,
     COMMAND_FOR_GUESTS = 1 << 5,   // needs no token
     COMMAND_LOGS_ITSELF = 1 << 12, // it writes, but its request is not what the log should have

@@ -51,6 +51,11 @@ static void pack_limits(msgpack_packer *packer, const Host *host) {
         {"hz", LIMIT_HZ},
         {"systems", LIMIT_SYSTEMS},
         {"arguments", LIMIT_ARGUMENTS},
+        {"inspected_items", LIMIT_INSPECTED_ITEMS},
+        {"sample", LIMIT_SAMPLE},
+        {"trace_steps", LIMIT_TRACE_STEPS},
+        {"journal_bytes", LIMIT_JOURNAL_BYTES},
+        {"breakpoints", LIMIT_BREAKPOINTS},
         {"program_bytes", MAX_PROGRAM_BYTES},
         {"program_nesting", MAX_PROGRAM_NESTING},
         {"program_operations", MAX_PROGRAM_OPERATIONS},
@@ -66,36 +71,41 @@ typedef struct HelloArgs {
 static bool hello(Call *call, void *arguments, Error *err) {
     const HelloArgs *args = arguments;
     Session *session = call->session;
-    if (!session->is_trusted && !host_is_token(call->host, args->token)) {
+    Host *host = call->host;
+    if (args->name.size > 0 && !name_check("a client's name", args->name, err)) {
+        return false;
+    }
+    bool has_ticket = tickets_redeem(&host->tickets, args->token, host->options.clock_ns());
+    if (!session->is_trusted && !has_ticket && !host_is_token(host, args->token)) {
         return FAIL(err, ECSD_UNAUTHORIZED, "%s; it is in the daemon's token file",
                     args->token.data == NULL ? "a token is required" : "the token is wrong");
     }
     if (args->name.size > 0) {
-        if (!name_check("a client's name", args->name, err)) {
-            return false;
-        }
-        g_free(session->name);
-        session->name = g_strndup(args->name.data, args->name.size);
+        roster_set_name(&host->roster, session->profile.id, args->name);
     }
     session->is_trusted = true;
     msgpack_packer *packer = call_result(call);
-    msgpack_pack_map(packer, 4);
+    msgpack_pack_map(packer, 4 + has_ticket);
+    if (has_ticket) {
+        pack_text_entry(packer, "token", host->options.token);
+    }
     pack_text_entry(packer, "server", TEXT("ecsd"));
     pack_text_entry(packer, "version", TEXT(ECSD_VERSION));
     pack_number_entry(packer, "protocol", ECSD_PROTOCOL);
     pack_string(packer, "limits");
-    pack_limits(packer, call->host);
+    pack_limits(packer, host);
     return true;
 }
 
 const Command COMMAND_HELLO = {
     .name = COMMAND_NAME("hello"),
     .summary = "Authenticate, and learn the daemon's version and limits.",
-    .returns = "{server, version, protocol, limits: {name: number}}",
+    .returns = "{server, version, protocol, limits: {name: number}, token?}",
     .flags = COMMAND_FOR_GUESTS,
-    .params = PARAMS(
-        PARAM(HelloArgs, token, PARAM_TEXT, OPTIONAL, "The daemon's token. TCP requires it."),
-        PARAM(HelloArgs, name, PARAM_TEXT, OPTIONAL, "A name for this client.")),
+    .params = PARAMS(PARAM(HelloArgs, token, PARAM_TEXT, OPTIONAL,
+                           "The daemon's token, which TCP requires; or a ticket, for which the "
+                           "result has the token."),
+                     PARAM(HelloArgs, name, PARAM_TEXT, OPTIONAL, "A name for this client.")),
     .args_bytes = sizeof(HelloArgs),
     .run = hello,
 };

@@ -48,18 +48,26 @@ bool call_run_logged(Call *call, Handler *run, void *args, Error *err) {
     return true;
 }
 
-bool hosted_log_tick(HostedWorld *hosted, double dt, Error *err) {
+static bool log_call(HostedWorld *hosted, Text method, Map params, Error *err) {
     if (hosted->log == NULL) {
         return true;
     }
     size_t mark = hosted_log_mark(hosted);
-    msgpack_object_kv param = {message_of_text(TEXT("dt")), {MSGPACK_OBJECT_FLOAT64, {.f64 = dt}}};
-    pack_entry(&hosted->log->entries.packer, TEXT("update"), (Map){&param, 1});
+    pack_entry(&hosted->log->entries.packer, method, params);
     if (!log_reserve(hosted->log, err)) {
         hosted_log_rewind(hosted, mark);
         return false;
     }
     return true;
+}
+
+bool hosted_log_tick(HostedWorld *hosted, double dt, Error *err) {
+    msgpack_object_kv param = {message_of_text(TEXT("dt")), {MSGPACK_OBJECT_FLOAT64, {.f64 = dt}}};
+    return log_call(hosted, TEXT("update"), (Map){&param, 1}, err);
+}
+
+void hosted_log_pause(HostedWorld *hosted) {
+    log_call(hosted, TEXT("pause"), (Map){0}, &(Error){0});
 }
 
 Image hosted_image(const HostedWorld *hosted) {

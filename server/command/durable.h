@@ -19,6 +19,9 @@ void hosted_log_rewind(HostedWorld *hosted, size_t mark);
 // Logs the tick that is about to run, or refuses it.
 bool hosted_log_tick(HostedWorld *hosted, double dt, Error *err);
 
+// Logs, if there is room, a pause that no client asked for.
+void hosted_log_pause(HostedWorld *hosted);
+
 // The world's image, which borrows from it.
 Image hosted_image(const HostedWorld *hosted);
 

@@ -42,12 +42,16 @@ static bool eval(Call *call, void *arguments, Error *err) {
         !subject_decode_inputs(call, &subject, &args->inputs, err) ||
         !subject_compile(call, &subject, &(Section){SECTION_STATEMENTS, args->code}, 1, &program,
                          err) ||
-        !eval_check_effects(call->scope, program, err) ||
-        !eval_program(call->scope, program, &subject.selection, &count, err)) {
+        !eval_check_effects(call->scope, program, err)) {
         return false;
     }
-    call_return_count(call, count);
-    return true;
+    inspection_begin_attempt(&call->hosted->inspection);
+    bool has_landed = eval_program(call->scope, program, &subject.selection, &count, err);
+    inspection_end_attempt(&call->hosted->inspection, has_landed);
+    if (has_landed) {
+        call_return_count(call, count);
+    }
+    return has_landed;
 }
 
 const Command COMMAND_EVAL = {

@@ -23,6 +23,7 @@ void host_init(Host *host, const HostOptions *options) {
     };
     pool_init(&host->pool, options->memory_limit_bytes);
     host->arena->pool = &host->pool;
+    roster_init(&host->roster, &host->pool);
     data_dir_init(&host->data_dir, &host->pool, &options->data);
     check_allocated(msgpack_zone_init(&host->zone, MSGPACK_ZONE_CHUNK_SIZE));
     for (const Command *const *command = COMMANDS; *command != NULL; command++) {
@@ -37,6 +38,8 @@ void host_destroy(Host *host) {
     for (size_t i = 0; i < count; i++) {
         host_drop_world(host, worlds[i]);
     }
+    roster_destroy(&host->roster);
+    g_free(host->http_url);
     g_hash_table_destroy(host->worlds);
     g_hash_table_destroy(host->methods);
     msgpack_zone_destroy(&host->zone);
@@ -46,14 +49,8 @@ void host_destroy(Host *host) {
     pool_destroy(&host->pool);
 }
 
-// The time that this takes says nothing about how much of the token was right.
 bool host_is_token(const Host *host, Text given) {
-    Text token = host->options.token;
-    size_t difference = given.size ^ token.size;
-    for (size_t i = 0; i < token.size; i++) {
-        difference |= (uint8_t)token.data[i] ^ (uint8_t)(i < given.size ? given.data[i] : 0);
-    }
-    return difference == 0 && token.size > 0;
+    return text_is_secret(given, host->options.token);
 }
 
 HostedWorld *host_find_world(const Host *host, Text name) {
@@ -155,10 +152,13 @@ bool host_tick(Host *host, HostedWorld *hosted, Arena *arena, double dt, Applied
     if (!systems_admit_tick(&hosted->world, err) || !hosted_log_tick(hosted, dt, err)) {
         return false;
     }
-    uint64_t started_ns = hosted->log != NULL ? host->options.clock_ns() : 0;
+    inspection_begin_tick(&hosted->inspection, &hosted->world, &host->roster);
+    uint64_t started_ns = host->options.clock_ns();
     world_tick(host->engine, &hosted->world, arena, dt, counts);
+    uint64_t took_ns = host->options.clock_ns() - started_ns;
+    inspection_end_tick(&hosted->inspection, took_ns);
     if (hosted->log != NULL) {
-        hosted->log->replay_ns += host->options.clock_ns() - started_ns;
+        hosted->log->replay_ns += took_ns;
     }
     hosted_record_history(hosted);
     watch_note_tick(hosted->watch);

@@ -5,6 +5,7 @@
 #include <glib.h>
 
 #include "server/command/hosted.h"
+#include "server/command/tickets.h"
 #include "server/expr/instructions.h"
 
 // A long run of ticks lets clients in this often.
@@ -41,7 +42,11 @@ typedef struct Host {
     uint64_t reminder_ns; // when watches_remind is due, or 0
     Engine *engine;
     DataDir data_dir;
-    GQueue waiting; // of Session: those with replies that wait for the disk
+    GQueue waiting;  // of Session: those with replies that wait for the disk
+    GQueue sessions; // of Session: all, oldest first
+    Roster roster;
+    Tickets tickets;
+    char *http_url; // where the debugger is served, or NULL
     Counters counters;
     uint64_t started_ns;
 } Host;

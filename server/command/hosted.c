@@ -17,7 +17,7 @@ HostedWorld *hosted_new(Image image, Lifetime lifetime) {
     HostedWorld *hosted = g_new(HostedWorld, 1);
     *hosted = (HostedWorld){
         .world = image.world,
-        .name = {g_strndup(image.name.data, image.name.size), image.name.size},
+        .name = {g_ref_string_new_len(image.name.data, (gssize)image.name.size), image.name.size},
         .lifetime = lifetime,
         .pace.hz = image.hz,
         .settings = image.settings,
@@ -30,12 +30,13 @@ HostedWorld *hosted_new(Image image, Lifetime lifetime) {
 void hosted_release(HostedWorld *hosted) {
     if (--hosted->holders == 0) {
         g_clear_pointer(&hosted->log, log_release);
-        g_free((char *)hosted->name.data);
+        g_ref_string_release((char *)hosted->name.data);
         g_free(hosted);
     }
 }
 
 Image hosted_give_image(HostedWorld *hosted) {
+    inspection_clear(&hosted->inspection);
     Image image = {.settings = hosted->settings, hosted->world, hosted->checkpoints};
     history_forget_from(&hosted->history, 0);
     if (hosted->log != NULL) {
@@ -72,6 +73,7 @@ void hosted_take_state(HostedWorld *hosted, World state) {
     state.epoch = hosted_next_epoch(hosted);
     world_replace(&hosted->world, state);
     watch_note_change(hosted->watch);
+    inspection_note_jump(&hosted->inspection);
 }
 
 void hosted_take_image(HostedWorld *hosted, Image image) {

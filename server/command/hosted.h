@@ -3,6 +3,7 @@
 #ifndef ECSD_COMMAND_HOSTED_H
 #define ECSD_COMMAND_HOSTED_H
 
+#include "server/command/inspection.h"
 #include "server/persist/image.h"
 #include "server/persist/log.h"
 
@@ -27,7 +28,7 @@ typedef struct Pace {
 // The host holds it until it is dropped; a suspended call may hold it longer.
 typedef struct HostedWorld {
     World world;
-    Text name;
+    Text name; // a GRefString
     Lifetime lifetime;
     Session *owner; // of a `connection` world
     Pace pace;
@@ -35,6 +36,7 @@ typedef struct HostedWorld {
     Checkpoints checkpoints;
     History history;
     Watch *watch;      // NULL while nobody follows it
+    Inspection inspection;
     Log *log;          // of a durable world, once it is recovered
     bool is_replaying; // so it keeps no history, and does not run
     bool is_read_only; // its log has failed

@@ -1,6 +1,8 @@
 #include "server/command/pace.h"
 
 #include "server/base/limits.h"
+#include "server/command/breakpoints.h"
+#include "server/command/durable.h"
 
 // A world that is further behind than this gives up on the ticks that it missed.
 #define MOST_BACKLOG_NS 1000000000
@@ -21,6 +23,7 @@ void pace_set(Host *host, HostedWorld *hosted, double hz) {
     *pace = (Pace){.hz = hz, .started_ns = host->options.clock_ns(), .link.data = hosted};
     if (hz > 0) {
         g_queue_push_tail_link(&host->running, &pace->link);
+        breakpoints_prime(host, hosted);
     }
 }
 
@@ -45,7 +48,11 @@ void pace_run_due(Host *host) {
         }
         // A world that has no memory, or no disk space, for a tick stands still until it has.
         Error unused;
-        host_tick(host, hosted, host->arena, 1 / pace->hz, &(Applied){0}, &unused);
+        if (host_tick(host, hosted, host->arena, 1 / pace->hz, &(Applied){0}, &unused) &&
+            breakpoints_check(host, hosted)) {
+            hosted_log_pause(hosted);
+            pace_set(host, hosted, 0);
+        }
         now_ns = host->options.clock_ns();
         idle = 0;
     }

@@ -1,3 +1,4 @@
+#include "server/command/session.h"
 #include "server/command/worlds.h"
 
 #include "server/command/durable.h"
@@ -6,6 +7,9 @@ void call_enter(Call *call, HostedWorld *hosted) {
     call->hosted = hosted;
     call->world = hosted != NULL ? &hosted->world : NULL;
     call->first_tick = hosted != NULL ? hosted->world.tick : 0;
+    if (hosted != NULL) {
+        hosted->world.author = call->session->profile.id;
+    }
 }
 
 bool call_add_world(Call *call, Image image, Lifetime lifetime, Error *err) {

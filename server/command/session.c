@@ -8,7 +8,10 @@ void session_open(Session *session, Host *host, bool is_trusted) {
     *session = (Session){.host = host, .is_trusted = is_trusted};
     outbox_init(&session->outbox, &host->pool);
     host->counters.connections++;
-    host->counters.connections_total++;
+    session->profile = (Profile){.id = ++host->counters.connections_total,
+                                 .link.data = session,
+                                 .opened_ns = host->options.clock_ns()};
+    g_queue_push_tail_link(&host->sessions, &session->profile.link);
 }
 
 // A suspended call takes the host's arena with it, and keeps its world's name alive.
@@ -50,7 +53,9 @@ void session_close(Session *session) {
     }
     pins_release(session);
     upload_clear(&session->upload);
-    g_free(session->name);
+    roster_note_departure(&session->host->roster, session->profile.id);
+    g_queue_unlink(&session->host->sessions, &session->profile.link);
+    profile_clear(&session->profile);
     session->host->counters.connections--;
 }
 
@@ -155,6 +160,7 @@ static void run_request(Session *session, List request, uint64_t msgid) {
         arena_reset(call.arena);
     }
     host->counters.commands++;
+    session->profile.commands++;
 }
 
 static bool run_message(Session *session, const Message *message) {
@@ -204,6 +210,9 @@ void session_resume(Session *session) {
     size_t queued_bytes = outbox_bytes(call->outbox);
     bool had_result = call->has_result;
     call->continuation = NULL;
+    if (call->hosted != NULL) {
+        call->hosted->world.author = session->profile.id;
+    }
     Error err;
     bool succeeded = continuation(call, call->state, &err);
     CHECK(succeeded || !had_result);

@@ -4,6 +4,7 @@
 #define ECSD_COMMAND_SESSION_H
 
 #include "server/command/call.h"
+#include "server/command/profile.h"
 #include "server/command/receipts.h"
 
 // The parts of a file that a client has sent so far.
@@ -25,10 +26,10 @@ struct Session {
     Outbox outbox;
     bool is_trusted;  // it gave the token, or needs none
     bool speaks_json; // so it takes no notifications, and values need their types beside them
-    char *name;       // from `hello`, or NULL
     GSList *worlds;   // of HostedWorld: the ones that go when it does
     GHashTable *pins; // by name; NULL until it has one
     Call suspended;   // while its `continuation` is set
+    Profile profile;
     Receipts receipts;
     Upload upload;
     GQueue followers; // of Follower

@@ -34,10 +34,12 @@ static void pack_tables(msgpack_packer *packer, const World *world) {
     msgpack_pack_array(packer, world->tables.listed);
     for (uint32_t i = 0; i < world->tables.listed; i++) {
         TableId table = table_listed(world, i)->table;
-        msgpack_pack_map(packer, 2);
+        msgpack_pack_map(packer, 4);
         pack_string(packer, "components");
         schema_pack_names(packer, &world->schema, table_archetype(world, table)->components);
         pack_number_entry(packer, "count", table_get(world, table)->rows);
+        pack_number_entry(packer, "chunks", table_get(world, table)->chunk_count);
+        pack_number_entry(packer, "bytes", table_bytes(world, table));
     }
 }
 
@@ -65,7 +67,7 @@ static void pack_keeping(msgpack_packer *packer, const HostedWorld *hosted) {
 
 static void pack_world(msgpack_packer *packer, const HostedWorld *hosted, const World *world,
                        bool in_detail) {
-    msgpack_pack_map(packer, in_detail ? 16 : 8);
+    msgpack_pack_map(packer, in_detail ? 18 : 12);
     pack_text_entry(packer, "world", hosted->name);
     pack_text_entry(packer, "lifetime", text_from(LIFETIME_NAMES[hosted->lifetime]));
     pack_number_entry(packer, "tick", world->tick);
@@ -75,7 +77,14 @@ static void pack_world(msgpack_packer *packer, const HostedWorld *hosted, const 
     pack_string(packer, "hz");
     msgpack_pack_double(packer, hosted->pace.hz);
     pack_bool_entry(packer, "read_only", hosted->is_read_only);
-    if (in_detail) {
+    const Inspection *inspection = &hosted->inspection;
+    pack_bool_entry(packer, "journaling", inspection->journal != NULL);
+    pack_text_or_nil_entry(packer, "stopped_by", cell_text_or_none(inspection->stopped_by));
+    if (!in_detail) {
+        // Timings stay out of a description, so that equal worlds have equal ones.
+        pack_number_entry(packer, "last_tick_ns", inspection->last_tick_ns);
+        pack_number_entry(packer, "total_tick_ns", inspection->total_tick_ns);
+    } else {
         pack_keeping(packer, hosted);
         pack_string(packer, "components");
         pack_components(packer, &world->schema);
@@ -248,10 +257,10 @@ static bool describe_world(Call *call, void *arguments, Error *err) {
 const Command COMMAND_DESCRIBE_WORLD = {
     .name = COMMAND_NAME("describe_world"),
     .summary = "Show a world's counters, components and tables.",
-    .returns = "{world, lifetime, tick, epoch, entities, staged, hz, read_only, sync, history, "
-               "history_bytes, oldest_tick, checkpoints: [{name, tick}], components: [definition], "
-               "tables: "
-               "[{components, count}], indexes: [field]}",
+    .returns = "{world, lifetime, tick, epoch, entities, staged, hz, read_only, journaling, "
+               "stopped_by, sync, history, history_bytes, oldest_tick, "
+               "checkpoints: [{name, tick}], components: [definition], "
+               "tables: [{components, count, chunks, bytes}], indexes: [field]}",
     .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE | COMMAND_READS_PAST,
     .params = PARAMS(WORLD_PARAM),
     .args_bytes = sizeof(WorldArgs),
@@ -277,7 +286,8 @@ static bool list_worlds(Call *call, void *arguments, Error *err) {
 const Command COMMAND_LIST_WORLDS = {
     .name = COMMAND_NAME("list_worlds"),
     .summary = "List the worlds, by name.",
-    .returns = "[{world, lifetime, tick, epoch, entities, staged, hz, read_only}]",
+    .returns = "[{world, lifetime, tick, epoch, entities, staged, hz, read_only, journaling, "
+               "stopped_by, last_tick_ns, total_tick_ns}]",
     .run = list_worlds,
 };
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "proto/address.h"
+#include "server/net/endpoint.h"
 #include "server/net/http/http.h"
 #include "server/net/stream.h"
 
@@ -53,15 +54,14 @@ static bool resolve_address(Server *server, const char *text, bool needs_token,
            refuse(text, "--no-auth is only for a loopback address", err);
 }
 
-static void announce(const char *scheme, const uv_tcp_t *tcp) {
-    struct sockaddr_storage bound = {0};
-    uv_tcp_getsockname(tcp, (struct sockaddr *)&bound, &(int){sizeof bound});
-    char host[INET6_ADDRSTRLEN] = "";
-    uv_ip_name((struct sockaddr *)&bound, host, sizeof host);
-    bool is_v6 = bound.ss_family == AF_INET6;
-    // The port is in the same place in both families.
-    printf("listening %s://%s%s%s:%u\n", scheme, is_v6 ? "[" : "", host, is_v6 ? "]" : "",
-           ntohs(((struct sockaddr_in *)&bound)->sin_port));
+static void announce(Server *server, const char *scheme, const uv_handle_t *listener) {
+    uv_os_fd_t socket = -1;
+    uv_fileno(listener, &socket);
+    g_autofree char *endpoint = endpoint_of_self(socket);
+    printf("listening %s://%s\n", scheme, endpoint);
+    if (strcmp(scheme, "http") == 0) {
+        server->host.http_url = g_strconcat("http://", endpoint, NULL);
+    }
 }
 
 static bool listen_on_port(Server *server, const char *scheme, const char *address, Listener kind,
@@ -79,7 +79,7 @@ static bool listen_on_port(Server *server, const char *scheme, const char *addre
     if (status < 0) {
         return refuse(address, uv_strerror(status), err);
     }
-    announce(scheme, &listener->tcp);
+    announce(server, scheme, (uv_handle_t *)listener);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "server/net/stream.h"
 
 #include "server/base/limits.h"
+#include "server/net/endpoint.h"
 #include "server/net/transport.h"
 
 #define MOST_WRITE_BUFFERS 256
@@ -128,7 +129,11 @@ void stream_accept(uv_stream_t *listener, bool is_trusted) {
     client->socket.handle.data = client;
     if (uv_accept(listener, &client->socket.stream) < 0) {
         connection_close(&client->connection);
-    } else {
-        connection_start(&client->connection);
+        return;
     }
+    uv_os_fd_t socket = -1;
+    uv_fileno(&client->socket.handle, &socket);
+    client->connection.session.profile.transport = listener->type == UV_TCP ? "tcp" : "unix";
+    client->connection.session.profile.address = endpoint_of_peer(socket);
+    connection_start(&client->connection);
 }

@@ -282,6 +282,7 @@ void systems_run(Engine *engine, World *world, Arena *arena) {
         if (system->is_enabled && world->tick % system->every == 0) {
             ArenaMark mark = arena_mark(arena);
             world->phase++;
+            world->author = AUTHOR_SYSTEM | i;
             run_system(engine, world, arena, system);
             arena_rewind(arena, mark);
         }

@@ -9,5 +9,6 @@ void world_tick(Engine *engine, World *world, Arena *arena, double dt, Applied *
     world->phase++;
     apply_staged(world, arena, counts);
     world->phase = 0;
+    world->author = 0;
     world->tick++;
 }

@@ -35,6 +35,16 @@ static inline EcsdEntity entity_at(const void *ids, size_t index) {
     return entity;
 }
 
+// The last place of an id in an array, or `count`.
+static inline size_t entity_find_last(const EcsdEntity *ids, size_t count, EcsdEntity entity) {
+    for (size_t i = count; i-- > 0;) {
+        if (ids[i] == entity) {
+            return i;
+        }
+    }
+    return count;
+}
+
 // The targets of some entities' pairs. Borrowed.
 typedef struct Targets {
     const void *ids; // NULL for none

@@ -1,5 +1,7 @@
 #include "server/store/staged.h"
 
+const char *const OPERATION_NAMES[] = {"spawn", "despawn", "clear", "add", "remove"};
+
 void staged_hold(const Staged *staged, Hold hold) {
     paged_hold(&staged->commands, hold);
     paged_hold(&staged->fates, hold);

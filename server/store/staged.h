@@ -13,6 +13,8 @@ typedef enum Operation {
     OPERATION_REMOVE,
 } Operation;
 
+extern const char *const OPERATION_NAMES[];
+
 typedef struct StagedValues {
     Block *data;
     bool each;
@@ -52,6 +54,13 @@ static inline const Entity *staged_ids(const StagedCommand *command) {
 static inline Entity staged_target(const StagedCommand *command, size_t index) {
     return command->targets != NULL ? entity_at(block_data(command->targets), index)
                                     : command->target;
+}
+
+// What it adds or removes, or NULL.
+static inline const Component *staged_find_component(const World *world,
+                                                     const StagedCommand *command) {
+    bool has_one = command->operation == OPERATION_ADD || command->operation == OPERATION_REMOVE;
+    return has_one ? schema_get(&world->schema, command->component) : NULL;
 }
 
 // An add's values for one field of its component.

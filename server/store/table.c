@@ -20,6 +20,15 @@ void tables_hold(const Tables *tables, Hold hold) {
     block_hold(tables->listing, hold);
 }
 
+size_t table_bytes(const World *world, TableId id) {
+    const Table *table = table_get(world, id);
+    size_t rows = 0;
+    for (uint32_t position = 0; position < table->chunk_count; position++) {
+        rows += chunk_get(world, table_chunk(table, position))->capacity;
+    }
+    return rows * table_archetype(world, id)->row_bytes;
+}
+
 Table *table_writable(World *world, TableId id) {
     return PAGED_WRITE(Table, world->pool, &world->tables.tables, id, hold_table_page);
 }

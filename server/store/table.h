@@ -74,6 +74,20 @@ static inline Entity entity_in_row(const World *world, RowRef row) {
     return chunk_ids(chunk_get(world, row_chunk(row)))[row_in_chunk(row)];
 }
 
+// A row by its number in its table, and the other way round.
+static inline RowRef table_row(const World *world, TableId id, uint32_t number) {
+    uint32_t chunk_rows = table_archetype(world, id)->chunk_rows;
+    return row_ref(table_chunk(table_get(world, id), number / chunk_rows), number % chunk_rows);
+}
+static inline uint32_t row_in_table(const World *world, RowRef row) {
+    const Chunk *chunk = chunk_get(world, row_chunk(row));
+    return chunk->position * chunk->archetype->chunk_rows + row_in_chunk(row);
+}
+
+// The memory of its columns, spare rows too. The cells of `str` and `object` fields are not
+// counted.
+size_t table_bytes(const World *world, TableId id);
+
 static inline bool row_is_unborn(const World *world, RowRef row) {
     return row_in_chunk(row) >= chunk_get(world, row_chunk(row))->count;
 }

@@ -31,4 +31,8 @@ void value_pack(msgpack_packer *packer, EcsdDtype dtype, const Shape *shape, con
 // The most bytes that value_pack writes for this value.
 size_t value_packed_bytes(const Field *field, const void *data);
 
+// Packs a map's entry: a few ids as a plain list.
+void pack_entities_entry(msgpack_packer *packer, const char *key, const EcsdEntity *ids,
+                         size_t count);
+
 #endif

@@ -54,3 +54,12 @@ size_t value_packed_bytes(const Field *field, const void *data) {
     // A type byte for each element, and at worst a list around it on every axis.
     return field->bytes + shape_elements(&field->shape) * (1 + field->shape.rank) + longest_header;
 }
+
+void pack_entities_entry(msgpack_packer *packer, const char *key, const EcsdEntity *ids,
+                         size_t count) {
+    pack_string(packer, key);
+    msgpack_pack_array(packer, count);
+    for (size_t i = 0; i < count; i++) {
+        msgpack_pack_uint64(packer, ids[i]);
+    }
+}

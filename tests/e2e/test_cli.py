@@ -168,7 +168,7 @@ def test_lists_of_maps_are_tables(ecsctl, bare, world):
     ecsctl.text("spawn", "components=Health,Frozen", "count=2")
     ecsctl.text("update")
     described = cells(ecsctl.text("describe_world"))
-    assert ["entities", "2"] in described and ["Health, Frozen", "2"] in described
+    assert ["entities", "2"] in described and ["Health, Frozen", "2", "1", "24"] in described
     assert ["Health", "name=hp dtype=int32 shape=[] default=100"] in described
     header, *rows = cells(bare.text("list_worlds"))
     assert header[0] == "world" and world.world in [row[0] for row in rows]

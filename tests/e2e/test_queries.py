@@ -162,10 +162,12 @@ def test_order_holds_within_an_epoch_and_a_filter_keeps_it(world, cast):
 def test_a_table_that_empties_is_no_longer_listed(world):
     entity = world.make("Health")
     world.add_component(entity=entity, component="Frozen")
-    assert world.describe_world()["tables"] == [{"components": ["Health"], "count": 1}]
+    (table,) = world.describe_world()["tables"]
+    assert (table["components"], table["count"]) == (["Health"], 1)
 
     world.update()
-    assert world.describe_world()["tables"] == [{"components": ["Health", "Frozen"], "count": 1}]
+    (table,) = world.describe_world()["tables"]
+    assert (table["components"], table["count"]) == (["Health", "Frozen"], 1)
 
 
 def test_a_stream_sends_its_slices_ahead_of_a_response_that_has_none(world):

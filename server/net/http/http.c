@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 
+#include "server/net/endpoint.h"
 #include "server/net/http/client.h"
 #include "server/net/http/routes.h"
 #include "server/net/http/websocket.h"
@@ -93,6 +94,7 @@ static bool handle(HttpClient *client, enum lws_callback_reasons reason, void *d
         return on_upgrade(client, data);
     case LWS_CALLBACK_ESTABLISHED:
         client->is_websocket = true;
+        client->connection.session.profile.transport = "websocket";
         return true;
     case LWS_CALLBACK_RECEIVE:
         return websocket_receive(client, (Text){data, size});
@@ -158,6 +160,8 @@ void http_accept(uv_stream_t *listener, bool is_trusted) {
     lws_set_opaque_user_data(socket, client);
     // Trust is given to each request, so a socket that sends none runs out of time.
     connection_open(&client->connection, server, &HTTP, false);
+    client->connection.session.profile.transport = "http";
+    client->connection.session.profile.address = endpoint_of_peer(descriptor);
     connection_start(&client->connection);
 }
 

@@ -1,0 +1,27 @@
+// A ticket stands in for the token once, for a short while, so that a link can log a browser in
+// without the token ever being part of it.
+#ifndef ECSD_COMMAND_TICKETS_H
+#define ECSD_COMMAND_TICKETS_H
+
+#include <stdint.h>
+
+#include "server/base/limits.h"
+#include "server/base/text.h"
+
+typedef struct Ticket {
+    char text[65];
+    uint64_t expires_ns; // 0 once it is used
+} Ticket;
+
+typedef struct Tickets {
+    Ticket ring[LIMIT_TICKETS];
+    uint64_t issued;
+} Tickets;
+
+// Takes the place of the oldest. Nobody without the token can guess it.
+Text tickets_issue(Tickets *tickets, Text token, uint64_t now_ns);
+
+// Says whether this is a ticket that is still good, and uses it up.
+bool tickets_redeem(Tickets *tickets, Text given, uint64_t now_ns);
+
+#endif
