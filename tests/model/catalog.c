@@ -8,8 +8,21 @@ const char *const KIND_NAMES[KIND_COUNT] = {
     [KIND_DISABLED] = "Disabled", [KIND_PREFAB] = "Prefab",   [KIND_POSITION] = "Position",
     [KIND_HEALTH] = "Health",     [KIND_LABEL] = "Label",     [KIND_MIXED] = "Mixed",
     [KIND_FROZEN] = "Frozen",     [KIND_BURNING] = "Burning", [KIND_IMAGE] = "Image",
-    [KIND_VOLUME] = "Volume",
+    [KIND_VOLUME] = "Volume",     [KIND_STUNNED] = "Stunned",
 };
+
+const CatalogRelation RELATIONS[RELATION_COUNT + 1] = {
+    [RELATION_CHILD_OF] = {"ChildOf", true, true, true},
+    [RELATION_TAGGED_WITH] = {"TaggedWith", false, false, false},
+    [RELATION_LIKES] = {"Likes", false, false, false},
+    [RELATION_DOCKED] = {"Docked", true, true, false},
+    [RELATION_NEEDS] = {"Needs", false, false, true},
+    [EVERY_RELATION] = {"*", false, false, false},
+};
+
+const char *const TRACKED_NAMES[TRACKED_COUNT] = {"Health", "Stunned", "Likes"};
+const char *const ENTITY_NAMES[NAME_COUNT] = {NULL,   "ash",      "beech", "cedar",
+                                              "élan", "fir tree", "g"};
 
 const CatalogField FIELDS[FIELD_COUNT] = {
     {"Position.position", KIND_POSITION, ECSD_FLOAT32, 3, false},
@@ -49,13 +62,21 @@ Kind catalog_kind_named(Text name) {
     return kind;
 }
 
+Relation catalog_relation_named(Text name) {
+    Relation relation = RELATION_COUNT - 1;
+    while (relation != NO_RELATION && !text_equal(name, text_from(RELATIONS[relation].name))) {
+        relation--;
+    }
+    return relation;
+}
+
 const char *catalog_bare_name(int field) {
     return strchr(FIELDS[field].name, '.') + 1;
 }
 
-static void pack_field(Writer *writer, int field) {
+static void pack_field(Writer *writer, int field, const char *name) {
     Container map = begin_map(writer);
-    pack_string(next_entry(&map, "name"), catalog_bare_name(field));
+    pack_string(next_entry(&map, "name"), name);
     pack_string(next_entry(&map, "dtype"), ecsd_dtype_name(FIELDS[field].dtype));
     if (FIELDS[field].length > 0) {
         msgpack_pack_array(next_entry(&map, "shape"), 1);
@@ -66,15 +87,41 @@ static void pack_field(Writer *writer, int field) {
     }
 }
 
-void catalog_pack(Writer *writer) {
+static void pack_kind(Writer *writer, Kind kind, bool tracks) {
+    Container definition = begin_map(writer);
+    pack_string(next_entry(&definition, "name"), KIND_NAMES[kind]);
+    pack_string(next_entry(&definition, "storage"), BIT(kind) & FLAG_KINDS ? "flag" : "table");
+    pack_bool(next_entry(&definition, "track"),
+              tracks && (kind == KIND_HEALTH || kind == KIND_STUNNED));
+    Container fields = begin_list(next_entry(&definition, "fields"));
+    FOR_EACH_BIT (field, catalog_fields(BIT(kind))) {
+        pack_field(next_item(&fields), field, catalog_bare_name(field));
+    }
+}
+
+static void pack_relation(Writer *writer, Relation relation, bool tracks) {
+    const CatalogRelation *traits = &RELATIONS[relation];
+    Container definition = begin_map(writer);
+    pack_string(next_entry(&definition, "name"), traits->name);
+    msgpack_pack_map(next_entry(&definition, "relation"), 3);
+    pack_bool_entry(writer, "exclusive", traits->is_exclusive);
+    pack_bool_entry(writer, "acyclic", traits->is_acyclic);
+    pack_text_entry(writer, "on_target_despawn",
+                    text_from(traits->despawns_sources ? "despawn" : "remove"));
+    if (relation == RELATION_LIKES) {
+        pack_bool(next_entry(&definition, "track"), tracks);
+        msgpack_pack_array(next_entry(&definition, "fields"), 1);
+        pack_field(writer, PAIR_VALUES, "reason");
+    }
+}
+
+void catalog_pack(Writer *writer, bool tracks) {
     Container components = begin_list(writer);
     FOR_EACH_BIT (kind, ALL_KINDS & ~HIDING_KINDS) {
-        Container definition = begin_map(next_item(&components));
-        pack_string(next_entry(&definition, "name"), KIND_NAMES[kind]);
-        Container fields = begin_list(next_entry(&definition, "fields"));
-        FOR_EACH_BIT (field, catalog_fields(BIT(kind))) {
-            pack_field(next_item(&fields), field);
-        }
+        pack_kind(next_item(&components), kind, tracks);
+    }
+    for (Relation relation = RELATION_LIKES; relation < RELATION_COUNT; relation++) {
+        pack_relation(next_item(&components), relation, tracks);
     }
 }
 

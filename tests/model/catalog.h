@@ -16,8 +16,9 @@ typedef enum Kind {
     KIND_MIXED,
     KIND_FROZEN,
     KIND_BURNING,
-    KIND_IMAGE,  // wide: 32 rows to a chunk
-    KIND_VOLUME, // wider: 16 rows, and 8 beside an image
+    KIND_IMAGE,   // wide: 32 rows to a chunk
+    KIND_VOLUME,  // wider: 16 rows, and 8 beside an image
+    KIND_STUNNED, // a flag
     KIND_COUNT,
 } Kind;
 
@@ -45,6 +46,56 @@ typedef uint32_t FieldSet;
 #define ALL_KINDS (BIT(KIND_COUNT) - 1)
 #define HIDING_KINDS (BIT(KIND_DISABLED) | BIT(KIND_PREFAB))
 #define WIDE_KINDS (BIT(KIND_IMAGE) | BIT(KIND_VOLUME))
+#define FLAG_KINDS BIT(KIND_STUNNED)
+
+typedef enum Relation {
+    NO_RELATION,
+    RELATION_CHILD_OF,
+    RELATION_TAGGED_WITH, // an entity that is used as a tag
+    RELATION_LIKES,       // the one with data: PAIR_FIELD
+    RELATION_DOCKED,
+    RELATION_NEEDS,
+    RELATION_COUNT,
+    EVERY_RELATION = RELATION_COUNT, // the wildcard
+} Relation;
+
+typedef struct CatalogRelation {
+    const char *name;
+    bool is_exclusive, is_acyclic, despawns_sources;
+} CatalogRelation;
+
+extern const CatalogRelation RELATIONS[RELATION_COUNT + 1];
+
+#define EVERY_TARGET UINT64_MAX
+
+// It takes the values of the catalog's field number PAIR_VALUES, which is text.
+#define PAIR_FIELD "Likes.reason"
+#define PAIR_VALUES 3
+
+// The components that are tracked, in a world that tracks any.
+typedef enum Tracked {
+    TRACKED_HEALTH,
+    TRACKED_STUNNED,
+    TRACKED_LIKES,
+    TRACKED_COUNT,
+} Tracked;
+
+extern const char *const TRACKED_NAMES[TRACKED_COUNT];
+
+// 0 for the relation.
+static inline KindSet tracked_kind(Tracked tracked) {
+    return tracked == TRACKED_HEALTH    ? BIT(KIND_HEALTH)
+           : tracked == TRACKED_STUNNED ? BIT(KIND_STUNNED)
+                                        : 0;
+}
+
+// The field that spatial filters search.
+#define POSITION_FIELD 0
+
+// An entity's name is a number below NAME_COUNT, and 0 is none.
+#define NAME_COUNT 7
+
+extern const char *const ENTITY_NAMES[NAME_COUNT];
 
 typedef uint16_t Value;
 
@@ -54,10 +105,13 @@ typedef uint16_t Value;
 FieldSet catalog_fields(KindSet kinds);
 KindSet catalog_kinds(FieldSet fields);
 Kind catalog_kind_named(Text name);
+// NO_RELATION if there is none.
+Relation catalog_relation_named(Text name);
+
 const char *catalog_bare_name(int field);
 
 // Packs the list of definitions.
-void catalog_pack(Writer *writer);
+void catalog_pack(Writer *writer, bool tracks);
 
 static inline bool catalog_is_binary(int field) {
     return ecsd_dtype_bytes(FIELDS[field].dtype) > 0;

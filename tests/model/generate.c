@@ -1,23 +1,26 @@
 #include "tests/model/generate.h"
 
-#define NARROW_KINDS (ALL_KINDS & ~WIDE_KINDS)
+#define NARROW_KINDS (ALL_KINDS & ~WIDE_KINDS & ~FLAG_KINDS)
+#define USUAL_KINDS (NARROW_KINDS & ~BIT(KIND_MIXED))
 
-const Profile PROFILE_FEW = {NARROW_KINDS, 24, 4, 30, 30};
-const Profile PROFILE_CROWD = {NARROW_KINDS & ~BIT(KIND_MIXED), 9000, 4096, 60, 50};
-const Profile PROFILE_WIDE = {WIDE_KINDS | BIT(KIND_LABEL) | BIT(KIND_FROZEN), 160, 32, 70, 35};
+const Profile PROFILE_FEW = {NARROW_KINDS, 24, 4, 30, .match_percent = 30};
+const Profile PROFILE_CROWD = {USUAL_KINDS, 9000, 4096, 60, .match_percent = 50};
+const Profile PROFILE_WIDE = {WIDE_KINDS | BIT(KIND_LABEL) | BIT(KIND_FROZEN), 160, 32, 70,
+                              .match_percent = 35};
+const Profile PROFILE_GRAPH = {USUAL_KINDS | FLAG_KINDS, 40, 4, 30, 25, .is_rich = true,
+                               .has_pairs = true};
+const Profile PROFILE_SWARM = {BIT(KIND_POSITION) | BIT(KIND_HEALTH) | BIT(KIND_FROZEN) |
+                                   FLAG_KINDS,
+                               9000,
+                               4096,
+                               60,
+                               60,
+                               .is_rich = true};
 
 static const unsigned VERB_WEIGHTS[VERBS] = {
     [VERB_SPAWN] = 14, [VERB_DESPAWN] = 7, [VERB_CLEAR] = 2, [VERB_ADD] = 20,  [VERB_REMOVE] = 14,
-    [VERB_SET] = 12,   [VERB_GET] = 4,     [VERB_QUERY] = 9, [VERB_COUNT] = 3, [VERB_UPDATE] = 15,
+    [VERB_SET] = 12,   [VERB_GET] = 4,     [VERB_QUERY] = 9, [VERB_COUNT] = 6, [VERB_UPDATE] = 15,
 };
-
-static bool chance(const Generator *generator, unsigned percent) {
-    return random_chance(generator->random, percent);
-}
-
-static size_t below(const Generator *generator, size_t bound) {
-    return random_below(generator->random, bound);
-}
 
 static uint32_t some_of(const Generator *generator, uint32_t set, unsigned percent) {
     uint32_t subset = 0;
@@ -44,8 +47,7 @@ static size_t bulk_size(const Generator *generator) {
                                  : below(generator, 2 * chunk_rows);
 }
 
-// Any slot's last id, whether it is alive, pending or dead; or a stale one, or one not yet issued.
-static EcsdEntity doubtful_id(const Generator *generator) {
+EcsdEntity generate_doubtful_id(const Generator *generator) {
     const GArray *records = generator->reference->records;
     size_t slot = below(generator, records->len + 1);
     EcsdEntity id = slot < records->len ? g_array_index(records, Record, slot).id : slot;
@@ -116,7 +118,7 @@ static void choose_ids(const Generator *generator, Op *op, KindSet needed) {
     }
     g_array_set_size(ids, MIN(wanted, ids->len));
     if (chance(generator, 15) || (op->is_single && ids->len == 0)) {
-        EcsdEntity doubtful = doubtful_id(generator);
+        EcsdEntity doubtful = generate_doubtful_id(generator);
         g_array_insert_val(ids, below(generator, ids->len + 1), doubtful);
     }
     for (int repeats = ids->len > 0 && chance(generator, 12) ? 2 : 0; repeats > 0; repeats--) {
@@ -136,11 +138,13 @@ static Pattern make_match(const Generator *generator, KindSet needed) {
         KindSet choice = chance(generator, 15) ? some_of(generator, kinds & ~match.with, 50) : 0;
         match.any[i] = __builtin_popcount(choice) > 1 ? choice : 0;
     }
+    if (generator->profile->is_rich) {
+        enrich_match(generator, &match);
+    }
     return match;
 }
 
-// `needed` is what an entity must have for the op to succeed.
-static void choose_subject(const Generator *generator, Op *op, KindSet needed) {
+void generate_subject(const Generator *generator, Op *op, KindSet needed) {
     bool by_match = op->verb != VERB_GET && chance(generator, generator->profile->match_percent);
     if (by_match) {
         op->match = make_match(generator, needed);
@@ -166,11 +170,11 @@ static void choose_new_values(const Generator *generator, Op *op, KindSet kinds)
     choose_values(generator, op, fields | strays);
 }
 
-static void choose_column_length(const Generator *generator, Op *op) {
+void generate_column_length(const Generator *generator, Op *op) {
     Outcome ignored = {0};
     g_autoptr(GArray) picks = reference_select(generator->reference, op, &ignored);
     op->count = (op->ids != NULL ? op->ids->len : picks->len) + chance(generator, 3);
-    op->has_epoch = chance(generator, op->ids == NULL && op->columns != 0 ? 92 : 10);
+    op->has_epoch = chance(generator, op->ids == NULL && op_has_columns(op) ? 92 : 10);
     op->epoch = generator->reference->epoch + chance(generator, 8);
 }
 
@@ -190,7 +194,7 @@ static void make_read(const Generator *generator, Op *op) {
     KindSet kinds = generator->profile->kinds;
     op->has_fields = op->verb != VERB_COUNT && chance(generator, 50);
     op->fields = op->has_fields ? some_of(generator, catalog_fields(kinds), 20) : 0;
-    choose_subject(generator, op, catalog_kinds(op->fields));
+    generate_subject(generator, op, catalog_kinds(op->fields));
     if (op->verb == VERB_QUERY) {
         op->form = (Form)below(generator, 3);
         op->omits_ids = chance(generator, 15);
@@ -233,16 +237,16 @@ Op generate_op(const Generator *generator) {
         break;
     case VERB_ADD:
         op.replace = chance(generator, 30);
-        choose_subject(generator, &op, 0);
+        generate_subject(generator, &op, 0);
         choose_new_values(generator, &op, BIT(op.kind));
-        choose_column_length(generator, &op);
+        generate_column_length(generator, &op);
         break;
     case VERB_SET:
         choose_values(generator, &op,
                       BIT(one_of(generator, catalog_fields(kinds))) |
                           some_of(generator, catalog_fields(kinds), 10));
-        choose_subject(generator, &op, catalog_kinds(op.data | op.columns));
-        choose_column_length(generator, &op);
+        generate_subject(generator, &op, catalog_kinds(op.data | op.columns));
+        generate_column_length(generator, &op);
         break;
     case VERB_GET:
     case VERB_QUERY:
@@ -253,7 +257,10 @@ Op generate_op(const Generator *generator) {
         break;
     default:
         // A match of one component, so that despawns do not empty the world each time.
-        choose_subject(generator, &op, BIT(op.kind));
+        generate_subject(generator, &op, BIT(op.kind));
+    }
+    if (generator->profile->is_rich) {
+        enrich_op(generator, &op);
     }
     return op;
 }

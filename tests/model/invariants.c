@@ -2,6 +2,7 @@
 
 #include <glib.h>
 
+#include "server/store/side.h"
 #include "server/store/table.h"
 #include "tests/model/trail.h"
 
@@ -79,9 +80,45 @@ static Totals check_tables(const World *world) {
     return totals;
 }
 
+// Returns how many links one entity has at one end.
+static size_t check_list(const World *world, const Links *links, End end, uint32_t number) {
+    size_t count = 0;
+    LinkId first = links_first(links, end, number);
+    for (LinkId id = first; id != 0; id = link_get(links, id)->next[end], count++) {
+        const Link *link = link_get(links, id);
+        PROMISE(
+            link->ends[end] == number &&
+                link_get(links, link->next[end] != 0 ? link->next[end] : first)->previous[end] ==
+                    id,
+            "link %u is out of place on its list", id);
+        PROMISE(links_find(links, link->ends[SOURCE], link->ends[TARGET]) == id,
+                "link %u cannot be found", id);
+        PROMISE(entity_index_find(&world->entities, link_end(world, link, end)) != NULL,
+                "link %u has a dead end", id);
+    }
+    return count;
+}
+
+static void check_side(const World *world, const Side *side) {
+    size_t bits = 0;
+    size_t listed[2] = {0};
+    for (uint32_t number = 0; side_has_attachments(side) && number < world->entities.numbers.bound;
+         number++) {
+        bits += bits_get(&side->bits, number);
+        listed[SOURCE] += check_list(world, &side->links, SOURCE, number);
+        listed[TARGET] += check_list(world, &side->links, TARGET, number);
+    }
+    PROMISE(bits == side->bit_count, "a flag miscounts its bits");
+    PROMISE(listed[SOURCE] == links_count(&side->links) && listed[TARGET] == listed[SOURCE],
+            "a link leaked");
+}
+
 void invariants_check(const World *world) {
     const Tables *tables = &world->tables;
     Totals totals = check_tables(world);
+    for (uint32_t i = 0; i < world->schema.with_sides.count; i++) {
+        check_side(world, side_get(&world->sides, stack_at(&world->schema.with_sides, i)));
+    }
     PROMISE(totals.rows == world->population && totals.unborn == world->staged.unborn,
             "the world miscounts its entities");
     PROMISE(totals.rows + totals.unborn == numbers_in_use(&world->entities.numbers),

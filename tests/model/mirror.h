@@ -8,12 +8,18 @@
 // It must not be moved while it is attached.
 typedef struct Mirror {
     Sink sink;
-    GArray *images; // by slot
+    GArray *likenesses; // by slot
+    GArray *pairs;      // of Pair, each with part of a hash for its value
 } Mirror;
 
 // The world is empty.
 void mirror_attach(Mirror *mirror, World *world);
 void mirror_detach(Mirror *mirror, World *world);
+
+// A copy, to put back with mirror_restore: a sink is told of changes that a failed batch then
+// undoes.
+Mirror mirror_save(const Mirror *mirror);
+void mirror_restore(Mirror *mirror, Mirror saved);
 
 void mirror_compare(const Mirror *mirror, const Reference *reference);
 

@@ -3,13 +3,10 @@
 #include "tests/model/invariants.h"
 #include "tests/model/trail.h"
 
-World *model_world(const Model *model, const Twin *twin) {
-    return &host_find_world(model->host, text_from(twin->world))->world;
-}
-
 void model_note(const Model *model, const char *what, const Op *op) {
     Op brief = *op;
     brief.data = brief.columns = 0;
+    brief.has_pair_column = false;
     Writer params = writer_new();
     op_pack(&params, &brief, NULL);
     Text encoded = writer_text(&params);
@@ -25,11 +22,13 @@ void model_note(const Model *model, const char *what, const Op *op) {
     writer_free(&params);
 }
 
-static void create_world(Model *model) {
+// Makes the world, or registers again what was unregistered. Either way, learns the epoch.
+static void ensure_world(Model *model) {
     Writer params = writer_new();
     Container map = begin_map(&params);
     pack_string(next_entry(&map, "world"), MODEL_WORLD);
-    catalog_pack(next_entry(&map, "components"));
+    msgpack_pack_true(next_entry(&map, "exist_ok"));
+    catalog_pack(next_entry(&map, "components"), model->options.tracks);
     Response response = peer_call(&model->peer, "create_world", writer_text(&params));
     PROMISE(response.code == ECSD_OK, "%s", response.message);
     model->twin.reference.epoch = entry_number(&response.result, "epoch");
@@ -45,9 +44,11 @@ void model_open(Model *model, Host *host, ModelOptions options) {
     };
     peer_open(&model->peer, host);
     peer_open(&model->slow.peer, host);
-    create_world(model);
+    model->twin.reference.is_rich = options.profile->is_rich;
+    model->twin.reference.tracks = options.tracks;
+    ensure_world(model);
     if (options.with_mirror) {
-        mirror_attach(&model->mirror, model_world(model, &model->twin));
+        mirror_attach(&model->mirror, twin_world(&model->twin));
     }
 }
 
@@ -92,7 +93,7 @@ void model_close(Model *model) {
     }
     model_end_rehearsal(model);
     if (model->options.with_mirror) {
-        mirror_detach(&model->mirror, model_world(model, &model->twin));
+        mirror_detach(&model->mirror, twin_world(&model->twin));
     }
     peer_close(&model->slow.peer);
     peer_close(&model->peer);
@@ -101,7 +102,7 @@ void model_close(Model *model) {
 }
 
 void model_compare(Model *model) {
-    invariants_check(model_world(model, &model->twin));
+    invariants_check(twin_world(&model->twin));
     twin_compare(&model->twin);
     if (model->options.with_mirror) {
         mirror_compare(&model->mirror, &model->twin.reference);
@@ -111,10 +112,15 @@ void model_compare(Model *model) {
 static void run_op(Model *model, const Generator *generator) {
     Op op = generate_op(generator);
     model_note(model, "", &op);
-    EcsdCode code = twin_run(&model->twin, &op).code;
+    Response response = twin_run(&model->twin, &op);
+    EcsdCode code = response.code;
     model->tally.refused[code]++;
     model->tally.accepted[op.verb] += code == ECSD_OK;
     if (op.verb == VERB_UPDATE) {
+        model->tally.skipped += entry_number(&response.result, "skipped");
+        twin_learn_order(&model->twin);
+    } else if (op.verb == VERB_UNREGISTER && code == ECSD_OK) {
+        ensure_world(model);
         twin_learn_order(&model->twin);
     }
     op_free(&op);
@@ -131,6 +137,7 @@ void model_step(Model *model) {
     }
     model_compare(model);
     model->tally.most_entities = MAX(model->tally.most_entities, model->twin.reference.order->len);
+    model->tally.most_pairs = MAX(model->tally.most_pairs, model->twin.reference.pairs->len);
 }
 
 void model_each_seed(uint32_t count, void (*run)(uint32_t seed, void *context), void *context) {

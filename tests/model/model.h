@@ -24,7 +24,8 @@
 typedef struct ModelOptions {
     uint32_t seed;
     const Profile *profile;
-    bool with_mirror; // which takes the world's one sink
+    bool with_mirror; // a sink, with which the store takes other paths
+    bool tracks;      // likewise: some components are tracked. Only for a rich profile.
 } ModelOptions;
 
 // What a run got to, so that a test can tell that it was worth something.
@@ -33,7 +34,7 @@ typedef struct Tally {
     size_t refused[ECSD_CODE_COUNT];
     size_t batches_landed, batches_undone;
     size_t replies_across_ticks, replies_suspended;
-    size_t most_entities;
+    size_t most_entities, most_pairs, skipped;
 } Tally;
 
 // A client that reads one reply a little at a time, while the world moves on.
@@ -74,7 +75,6 @@ void model_compare(Model *model);
 void model_each_seed(uint32_t count, void (*run)(uint32_t seed, void *context), void *context);
 
 // For model_batch.c.
-World *model_world(const Model *model, const Twin *twin);
 void model_note(const Model *model, const char *what, const Op *op);
 void model_run_batch(Model *model);
 void model_end_rehearsal(Model *model);

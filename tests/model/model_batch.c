@@ -13,7 +13,7 @@ void model_end_rehearsal(Model *model) {
     Twin *rehearsal = &model->rehearsal;
     if (rehearsal->world != NULL) {
         trail_note("the last rehearsal's world is read again");
-        invariants_check(model_world(model, rehearsal));
+        invariants_check(twin_world(rehearsal));
         twin_compare(rehearsal);
         host_drop_world(model->host, host_find_world(model->host, TEXT(REHEARSAL_WORLD)));
         reference_free(&rehearsal->reference);
@@ -23,7 +23,7 @@ void model_end_rehearsal(Model *model) {
 
 static void begin_rehearsal(Model *model) {
     model_end_rehearsal(model);
-    Image image = {TEXT(REHEARSAL_WORLD), .world = world_retain(model_world(model, &model->twin))};
+    Image image = {TEXT(REHEARSAL_WORLD), .world = world_retain(twin_world(&model->twin))};
     host_insert_world(model->host, hosted_new(image, LIFETIME_MEMORY));
     model->rehearsal =
         (Twin){&model->peer, REHEARSAL_WORLD, reference_copy(&model->twin.reference)};
@@ -32,6 +32,8 @@ static void begin_rehearsal(Model *model) {
 static EcsdCode rehearse_call(Model *model, Container *calls, Writer *results) {
     Twin *rehearsal = &model->rehearsal;
     Op op = generate_op(&(Generator){model->random, model->options.profile, &rehearsal->reference});
+    // The model must register a component again at once, which takes a second request.
+    op = op.verb == VERB_UNREGISTER ? (Op){.verb = VERB_UPDATE} : op;
     op.form = op.form == FORM_STREAM ? FORM_SLICES : op.form;
     model_note(model, "in a batch, ", &op);
     Response response = twin_run(rehearsal, &op);
@@ -56,16 +58,12 @@ static void verify_results(const Message *list, Text rehearsed) {
 }
 
 static Response send_batch(Model *model, Text params, bool will_fail) {
-    // A sink is told of changes as they happen, and it is for its owner to take them back.
-    GArray *images = model->options.with_mirror && will_fail ? model->mirror.images : NULL;
-    if (images != NULL) {
-        model->mirror.images = g_array_copy(images);
+    if (!will_fail || !model->options.with_mirror) {
+        return peer_call(&model->peer, "batch", params);
     }
+    Mirror saved = mirror_save(&model->mirror);
     Response response = peer_call(&model->peer, "batch", params);
-    if (images != NULL) {
-        g_array_unref(model->mirror.images);
-        model->mirror.images = images;
-    }
+    mirror_restore(&model->mirror, saved);
     return response;
 }
 

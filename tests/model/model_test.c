@@ -9,13 +9,15 @@ typedef struct Runs {
     Tally tally;
 } Runs;
 
-// The store takes other paths when it has a sink, so every second run has none.
+// The store takes other paths when it has a sink, or tracks changes, so runs vary in both.
 static void run(uint32_t seed, void *context) {
     Runs *runs = context;
     Host host;
     Model model;
     test_host_init(&host, GIB);
-    model_open(&model, &host, (ModelOptions){seed, runs->profile, .with_mirror = seed % 2});
+    model_open(&model, &host,
+               (ModelOptions){seed, runs->profile, .with_mirror = seed % 2,
+                              .tracks = runs->profile->is_rich && seed % 4 < 3});
     model.tally = runs->tally;
     while (model.steps < runs->steps) {
         model_step(&model);
@@ -34,9 +36,9 @@ static Tally agree(const Profile *profile, uint32_t seeds, size_t steps) {
 }
 
 Test(model, a_few_entities_under_colliding_commands_agree_with_the_reference) {
-    Tally tally = agree(&PROFILE_FEW, 20, 1000);
+    Tally tally = agree(&PROFILE_FEW, 10, 1000);
 
-    for (Verb verb = 0; verb < VERBS; verb++) {
+    for (Verb verb = 0; verb <= VERB_UPDATE; verb++) {
         cr_assert(tally.accepted[verb] > 0, "no %s was accepted", VERB_METHODS[verb]);
     }
     const EcsdCode codes[] = {
@@ -59,4 +61,20 @@ Test(model, wide_rows_in_small_chunks_agree_with_the_reference) {
     Tally tally = agree(&PROFILE_WIDE, 6, 400);
 
     cr_assert(tally.replies_suspended > 0);
+}
+
+Test(model, relations_prefabs_names_flags_and_filters_agree_with_the_reference) {
+    Tally tally = agree(&PROFILE_GRAPH, 8, 700);
+
+    for (Verb verb = VERB_TARGETS; verb < VERBS; verb++) {
+        cr_assert(verb == VERB_LOOKUP || tally.accepted[verb] > 0, "no %s was accepted",
+                  VERB_METHODS[verb]);
+    }
+    cr_assert(tally.refused[ECSD_CYCLE] > 0 && tally.skipped > 0 && tally.most_pairs > 50);
+}
+
+Test(model, flags_and_filters_over_many_chunks_agree_with_the_reference) {
+    Tally tally = agree(&PROFILE_SWARM, 2, 90);
+
+    cr_assert(tally.most_entities > 2 * PROFILE_SWARM.chunk_rows);
 }

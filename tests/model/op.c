@@ -11,10 +11,18 @@ const char *const VERB_METHODS[VERBS] = {
     [VERB_QUERY] = "query",
     [VERB_COUNT] = "count",
     [VERB_UPDATE] = "update",
+    [VERB_TARGETS] = "targets",
+    [VERB_SOURCES] = "sources",
+    [VERB_SET_NAME] = "set_name",
+    [VERB_LOOKUP] = "lookup",
+    [VERB_CREATE_INDEX] = "create_index",
+    [VERB_DROP_INDEX] = "drop_index",
+    [VERB_UNREGISTER] = "unregister",
 };
 
 void op_free(Op *op) {
     g_clear_pointer(&op->ids, g_array_unref);
+    g_clear_pointer(&op->targets, g_array_unref);
 }
 
 int op_spoiled_field(const Op *op) {
@@ -25,60 +33,37 @@ int op_spoiled_field(const Op *op) {
     return op->has_bad_value ? last : -1;
 }
 
-static Container pack_kinds(Writer *writer, KindSet kinds) {
-    Container list = begin_list(writer);
-    FOR_EACH_BIT (kind, kinds) {
-        pack_string(next_item(&list), KIND_NAMES[kind]);
+static void pack_ids(Writer *writer, const Op *op, const GArray *ids) {
+    if (op->spelling.ids_as_bin) {
+        msgpack_pack_bin_with_body(writer, ids->data, ids->len * sizeof(EcsdEntity));
+        return;
     }
-    return list;
-}
-
-static void pack_match_map(Writer *writer, const Pattern *match) {
-    Container map = begin_map(writer);
-    pack_kinds(next_entry(&map, "with"), match->with);
-    pack_kinds(next_entry(&map, "without"), match->without);
-    pack_kinds(next_entry(&map, "optional"), match->optional);
-    Container choices = begin_list(next_entry(&map, "any"));
-    for (size_t i = 0; i < G_N_ELEMENTS(match->any); i++) {
-        if (match->any[i] != 0) {
-            pack_kinds(next_item(&choices), match->any[i]);
-        }
+    msgpack_pack_array(writer, ids->len);
+    for (size_t i = 0; i < ids->len; i++) {
+        msgpack_pack_uint64(writer, g_array_index(ids, EcsdEntity, i));
     }
-}
-
-static void append_clauses(GString *text, KindSet kinds, const char *prefix, const char *between) {
-    const char *separator = text->len > 0 ? ", " : "";
-    FOR_EACH_BIT (kind, kinds) {
-        g_string_append_printf(text, "%s%s%s", separator, prefix, KIND_NAMES[kind]);
-        separator = between;
-    }
-}
-
-static void pack_match_text(Writer *writer, const Pattern *match) {
-    g_autoptr(GString) text = g_string_new("");
-    append_clauses(text, match->with, "", ", ");
-    append_clauses(text, match->any[0], "", " | ");
-    append_clauses(text, match->without, "!", ",");
-    append_clauses(text, match->any[1], "", "|");
-    append_clauses(text, match->optional, "?", ", ");
-    pack_string(writer, text->str);
 }
 
 static void pack_subject(Container *params, const Op *op) {
-    const EcsdEntity *ids = op->ids != NULL ? (const EcsdEntity *)op->ids->data : NULL;
-    if (op->ids != NULL && op->is_single) {
-        msgpack_pack_uint64(next_entry(params, "entity"), ids[0]);
-    } else if (op->ids != NULL && op->spelling.ids_as_bin) {
-        msgpack_pack_bin_with_body(next_entry(params, "entities"), ids, op->ids->len * sizeof *ids);
+    if (op->subject_name != 0) {
+        pack_string(next_entry(params, "entity"), ENTITY_NAMES[op->subject_name]);
+    } else if (op->ids != NULL && op->is_single) {
+        msgpack_pack_uint64(next_entry(params, "entity"), g_array_index(op->ids, EcsdEntity, 0));
     } else if (op->ids != NULL) {
-        Container list = begin_list(next_entry(params, "entities"));
-        for (size_t i = 0; i < op->ids->len; i++) {
-            msgpack_pack_uint64(next_item(&list), ids[i]);
-        }
+        pack_ids(next_entry(params, "entities"), op, op->ids);
     }
     if (op->match.is_given) {
-        (op->spelling.match_as_text ? pack_match_text : pack_match_map)(next_entry(params, "match"),
-                                                                        &op->match);
+        pattern_pack(next_entry(params, "match"), &op->match, op->spelling.match_as_text);
+    }
+}
+
+static void pack_targets(Container *params, const Op *op) {
+    if (op->targets != NULL) {
+        pack_ids(next_entry(params, "targets"), op, op->targets);
+    } else if (op->target == EVERY_TARGET) {
+        pack_string(next_entry(params, "target"), "*");
+    } else if (op->target != 0) {
+        msgpack_pack_uint64(next_entry(params, "target"), op->target);
     }
 }
 
@@ -108,22 +93,75 @@ static void pack_values(Writer *writer, const Op *op, int field) {
     }
 }
 
-static void pack_fields_of(Container *params, const char *key, const Op *op, FieldSet fields) {
-    if (fields != 0) {
-        Container map = begin_map(next_entry(params, key));
-        FOR_EACH_BIT (field, fields) {
-            pack_values(next_entry(&map, field_name(op, field)), op, field);
-        }
+static void pack_pair_values(Writer *writer, const Op *op) {
+    if (op->has_pair_column) {
+        msgpack_pack_array(writer, op->count);
+    }
+    for (size_t place = 0; place < (op->has_pair_column ? op->count : 1); place++) {
+        value_pack_plain(writer, PAIR_VALUES, op_pair_value(op, place));
+    }
+}
+
+static void pack_fields_of(Container *params, const char *key, const Op *op, FieldSet fields,
+                           bool with_pair) {
+    if (fields == 0 && !with_pair) {
+        return;
+    }
+    Container map = begin_map(next_entry(params, key));
+    FOR_EACH_BIT (field, fields) {
+        pack_values(next_entry(&map, field_name(op, field)), op, field);
+    }
+    if (with_pair) {
+        pack_pair_values(next_entry(&map, PAIR_FIELD), op);
     }
 }
 
 static void pack_spawn(Container *params, const Op *op) {
-    Container kinds = pack_kinds(next_entry(params, "components"), op->kinds);
+    Container kinds = kinds_pack(next_entry(params, "components"), op->kinds);
     if (op->lists_a_kind_twice) {
         pack_string(next_item(&kinds), KIND_NAMES[g_bit_nth_lsf(op->kinds, -1)]);
     }
+    if (op->relation != NO_RELATION) {
+        pair_pack(next_item(&kinds), op->relation, op->target);
+    }
     if (!op->is_single) {
         msgpack_pack_uint64(next_entry(params, "count"), op->count);
+    }
+    if (op->prefab != 0) {
+        msgpack_pack_uint64(next_entry(params, "prefab"), op->prefab);
+    }
+}
+
+// The parameters that only some methods have.
+static void pack_particulars(Container *params, const Op *op) {
+    const char *component =
+        op->relation != NO_RELATION ? RELATIONS[op->relation].name : KIND_NAMES[op->kind];
+    switch (op->verb) {
+    case VERB_SPAWN:
+        pack_spawn(params, op);
+        break;
+    case VERB_ADD:
+    case VERB_REMOVE:
+        pack_string(next_entry(params, "component"), component);
+        pack_targets(params, op);
+        break;
+    case VERB_SET:
+        pack_targets(params, op);
+        break;
+    case VERB_TARGETS:
+    case VERB_SOURCES:
+        pack_string(next_entry(params, "relation"), component);
+        break;
+    case VERB_CREATE_INDEX:
+    case VERB_DROP_INDEX:
+        pack_string(next_entry(params, "field"), FIELDS[POSITION_FIELD].name);
+        break;
+    case VERB_UNREGISTER:
+        pack_string(next_entry(params, "component"), component);
+        pack_string(next_entry(params, "holders"), op->despawns_holders ? "despawn" : "remove");
+        break;
+    default:
+        break;
     }
 }
 
@@ -156,11 +194,9 @@ void op_pack(Writer *writer, const Op *op, const char *world) {
     if (world != NULL) {
         pack_string(next_entry(&params, "world"), world);
     }
-    if (op->verb == VERB_SPAWN) {
-        pack_spawn(&params, op);
-    }
-    if (op->verb == VERB_ADD || op->verb == VERB_REMOVE) {
-        pack_string(next_entry(&params, "component"), KIND_NAMES[op->kind]);
+    pack_particulars(&params, op);
+    if (op->name != 0) {
+        pack_string(next_entry(&params, "name"), ENTITY_NAMES[op->name]);
     }
     if (op->replace) {
         msgpack_pack_true(next_entry(&params, "replace"));
@@ -170,6 +206,6 @@ void op_pack(Writer *writer, const Op *op, const char *world) {
     }
     pack_reading(&params, op);
     pack_subject(&params, op);
-    pack_fields_of(&params, "data", op, op->data);
-    pack_fields_of(&params, "columns", op, op->columns);
+    pack_fields_of(&params, "data", op, op->data, op->has_pair_value);
+    pack_fields_of(&params, "columns", op, op->columns, op->has_pair_column);
 }

@@ -16,15 +16,53 @@ typedef enum Verb {
     VERB_QUERY,
     VERB_COUNT,
     VERB_UPDATE,
+    VERB_TARGETS,
+    VERB_SOURCES,
+    VERB_SET_NAME,
+    VERB_LOOKUP,
+    VERB_CREATE_INDEX,
+    VERB_DROP_INDEX,
+    VERB_UNREGISTER,
     VERBS,
 } Verb;
 
 extern const char *const VERB_METHODS[VERBS];
 
+typedef enum Happening {
+    HAPPENED_ADDED,
+    HAPPENED_CHANGED,
+    HAPPENED_REMOVED,
+    HAPPENINGS,
+} Happening;
+
+typedef struct PairTerm {
+    Relation relation; // NO_RELATION if there is no such term
+    EcsdEntity target;
+    bool is_negated;
+} PairTerm;
+
+typedef struct ChangeTerm {
+    bool is_given;
+    Happening happening;
+    Tracked tracked;
+    bool has_since;
+    uint64_t since;
+} ChangeTerm;
+
+// The points within `reach` of the center: in a ball, or on each axis.
+typedef struct SpaceTerm {
+    bool is_given, is_ball;
+    int center[3];
+    int reach;
+} SpaceTerm;
+
 typedef struct Pattern {
     bool is_given;
     KindSet with, without, optional;
     KindSet any[2];
+    PairTerm pair;
+    ChangeTerm change;
+    SpaceTerm space;
 } Pattern;
 
 typedef enum Form {
@@ -52,6 +90,17 @@ typedef struct Op {
     Kind kind;    // to add or remove
     bool replace;
 
+    // A pair to spawn with; or, in place of `kind`, to add, remove, write, list or unregister.
+    Relation relation;
+    EcsdEntity target; // 0 if it is not given
+    GArray *targets;   // of EcsdEntity, as long as a column; or NULL
+    bool has_pair_value, has_pair_column;
+
+    int name;          // to give, or to look up
+    int subject_name;  // stands for the single id, if it is not 0
+    EcsdEntity prefab; // or 0
+    bool despawns_holders;
+
     FieldSet data, columns;
     Value first_value;
     bool has_bad_value; // the last one of the last numeric field is nil
@@ -74,10 +123,30 @@ static inline Value op_value(const Op *op, int field, size_t place) {
     return (op->first_value + 101 * field + (op->columns & BIT(field) ? place : 0)) % VALUE_COUNT;
 }
 
+static inline Value op_pair_value(const Op *op, size_t place) {
+    return (op->first_value + (op->has_pair_column ? place : 0)) % VALUE_COUNT;
+}
+
+static inline EcsdEntity op_target(const Op *op, size_t place) {
+    return op->targets != NULL && place < op->targets->len
+               ? g_array_index(op->targets, EcsdEntity, place)
+               : op->target;
+}
+
+// Whether it has anything that goes by the order of the selected rows.
+static inline bool op_has_columns(const Op *op) {
+    return op->columns != 0 || op->has_pair_column || op->targets != NULL;
+}
+
 // The field that has_bad_value spoils, or -1.
 int op_spoiled_field(const Op *op);
 
 // Packs the parameters. `world` may be NULL.
 void op_pack(Writer *writer, const Op *op, const char *world);
+
+// op_match.c
+void pattern_pack(Writer *writer, const Pattern *match, bool as_text);
+void pair_pack(Writer *writer, Relation relation, EcsdEntity target);
+Container kinds_pack(Writer *writer, KindSet kinds);
 
 #endif

@@ -12,6 +12,8 @@ typedef struct Twin {
     Reference reference;
 } Twin;
 
+World *twin_world(const Twin *twin);
+
 void twin_send(const Twin *twin, Peer *peer, const Op *op);
 
 // Runs an op on both worlds and compares the outcomes. The response dies with the next request.
@@ -27,7 +29,7 @@ void twin_compare(Twin *twin);
 void verify_response(const Op *op, const Outcome *outcome, const Response *response);
 void verify_number(const Message *map, const char *key, uint64_t expected);
 
-// The components that a list of terms names.
+// The components that a list of terms names, apart from its pairs.
 KindSet verify_kinds(List terms);
 
 #endif

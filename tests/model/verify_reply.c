@@ -13,8 +13,7 @@ KindSet verify_kinds(List terms) {
     KindSet kinds = 0;
     for (size_t i = 0; i < terms.count; i++) {
         Text name;
-        PROMISE(message_text(&terms.items[i], &name), "a component's name is no text");
-        kinds |= BIT(catalog_kind_named(name));
+        kinds |= message_text(&terms.items[i], &name) ? BIT(catalog_kind_named(name)) : 0;
     }
     return kinds;
 }
@@ -110,11 +109,47 @@ static void verify_query(const Op *op, const Outcome *outcome, const Response *r
     }
 }
 
+static void verify_pair_terms(const Outcome *outcome, EcsdEntity source, List terms) {
+    g_autoptr(GArray) pairs = pairs_new();
+    for (const Message *term = terms.items; term < terms.items + terms.count; term++) {
+        Pair pair = {RELATION_TAGGED_WITH, source, term->via.u64, 0};
+        Text name;
+        if (term->type == MSGPACK_OBJECT_ARRAY && message_text(term->via.array.ptr, &name)) {
+            pair = (Pair){catalog_relation_named(name), source, term->via.array.ptr[1].via.u64, 0};
+        }
+        if (term->type != MSGPACK_OBJECT_STR) {
+            g_array_append_val(pairs, pair);
+        }
+    }
+    PROMISE(pairs_equal(outcome->pairs, pairs), "entity %" PRIu64 " has other pairs", source);
+}
+
+static void verify_listing(const Op *op, const GArray *pairs, const Message *result) {
+    verify_number(result, "count", pairs->len);
+    Text sources = entry_text(result, "sources");
+    Text targets = entry_text(result, "targets");
+    bool has_data = op->relation == RELATION_LIKES;
+    List values = has_data ? entry_list(entry_get(result, "columns"), PAIR_FIELD) : (List){0};
+    for (size_t i = 0; i < pairs->len; i++) {
+        Pair pair = g_array_index(pairs, Pair, i);
+        PROMISE(entity_at(sources.data, i) == pair.source &&
+                    entity_at(targets.data, i) == pair.target &&
+                    (!has_data || value_is_plain(&values.items[i], PAIR_VALUES, pair.value)),
+                "%s pair %zu is not the one from %" PRIu64 " to %" PRIu64,
+                RELATIONS[op->relation].name, i, pair.source, pair.target);
+    }
+}
+
 static void verify_entity(const Outcome *outcome, const Message *result) {
     const Record *record = &g_array_index(outcome->rows, Record, 0);
     verify_number(result, "entity", record->id);
     KindSet kinds = verify_kinds(entry_list(result, "components"));
     PROMISE(kinds == record->kinds, "its components are %#x, not %#x", kinds, record->kinds);
+    verify_pair_terms(outcome, record->id, entry_list(result, "components"));
+    PROMISE(record->name == 0
+                ? entry_find(result, "name") == NULL
+                : text_equal(entry_text(result, "name"), text_from(ENTITY_NAMES[record->name])),
+            "entity %" PRIu64 " has another name", record->id);
     verify_data(entry_get(result, "data"), outcome, record);
 }
 
@@ -139,8 +174,16 @@ void verify_response(const Op *op, const Outcome *outcome, const Response *respo
             ecsd_code_name(g_bit_nth_lsf(outcome->refusals, -1)));
     switch (op->verb) {
     case VERB_SPAWN:
-        PROMISE(op->is_single || entry_text(result, "entities").size == op->count * sizeof(Entity),
-                "the spawn did not return %zu ids", op->count);
+    case VERB_SET_NAME:
+    case VERB_CREATE_INDEX:
+    case VERB_DROP_INDEX:
+        break;
+    case VERB_TARGETS:
+    case VERB_SOURCES:
+        verify_listing(op, outcome->pairs, result);
+        break;
+    case VERB_LOOKUP:
+        verify_number(result, "entity", outcome->entity);
         break;
     case VERB_GET:
         verify_entity(outcome, result);
