@@ -73,6 +73,13 @@ def test_a_large_request_before_hello_closes_the_connection(daemon, params):
     assert guest.receive() is None
 
 
+def test_a_client_that_never_says_hello_is_closed_and_an_idle_one_that_did_is_not(daemon):
+    idle, guest = daemon.raw(), daemon.raw(hello=False)
+
+    assert guest.receive() is None
+    assert idle.call("ping") == "pong"
+
+
 @pytest.mark.parametrize("saved", [b"sesame", b"\xef\xbb\xbfsesame\r\n", b"\n  sesame \n\n"])
 def test_a_token_file_is_read_as_editors_save_it(start_daemon, tmp_path, saved):
     (tmp_path / "secret").write_bytes(saved)

@@ -63,6 +63,31 @@ def test_value_bytes_of_a_shape(world, limits):
     assert (column(world.query(match="Thing"), "Thing.x") == 7).all()
 
 
+def test_pair_value_bytes(world, limits):
+    def relation(size):
+        field = {"name": "x", "dtype": "uint8", "shape": [size], "default": 7}
+        return [{"name": "Link", "relation": {"exclusive": True}, "fields": [field]}]
+
+    with refused("limit", limits["pair_value_bytes"]):
+        world.register(components=relation(limits["pair_value_bytes"] + 1))
+
+    world.register(components=relation(limits["pair_value_bytes"]))
+    source = world.make(["Link", world.make()])
+    assert world.value_of(source, "x") == [7] * limits["pair_value_bytes"]
+
+
+def test_listed_pairs_and_neighbors(world, limits):
+    hub = world.make()
+    world.spawn(components=["Velocity", ["ChildOf", hub]], count=2**14)
+    world.update()
+
+    with refused("limit", limits["listed_pairs"]):
+        world.sources(entities=[hub] * (limits["listed_pairs"] // 2**14 + 1), relation="ChildOf")
+    with refused("limit", limits["neighbors"]):
+        centers = [[0, 0, 0]] * (limits["neighbors"] // 2**14 + 1)
+        world.neighbors(match="Velocity", field="velocity", centers=centers, k=2**14)
+
+
 def test_shape_axes(world, limits):
     with refused("limit", "axes"):
         define(world, dtype="bool", shape=[1] * (limits["shape_axes"] + 1))

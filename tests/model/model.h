@@ -2,6 +2,7 @@
 // world. After each one, the replies and all that a client can see must agree.
 //
 //   catalog     the components, and their values
+//   pairs       a set of pairs, as a plain list
 //   op          a command as data, and as a request
 //   generate    random ops
 //   reference   what each op must do
