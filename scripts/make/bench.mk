@@ -10,7 +10,11 @@ ENTT_PROGRAMS := build/bench/entt32 build/bench/entt64
 run-bench: build-bench
 	@PYTHONPYCACHEPREFIX=$(CURDIR)/build/cache/python $(VENV)/bin/python tests/bench/run.py $(ARGS)
 
-build-bench: all $(BENCH_GROUPS) $(ENTT_PROGRAMS) $(VENV)/ready
+build-bench: all $(BENCH_GROUPS) $(ENTT_PROGRAMS) $(VENV)/bench-ready
+
+$(VENV)/bench-ready: $(VENV)/ready
+	$(VENV)/bin/pip install -q --disable-pip-version-check 'scipy>=1.13'
+	@touch $@
 
 $(BENCH_GROUPS): build/bench/%: build/release/tests/bench/groups/%.o $(BENCH_SUPPORT) build/libecsd.a
 	@mkdir -p $(@D)

@@ -15,11 +15,7 @@ static bool is_integral_float(const Message *value, double lowest, double beyond
            value->via.f64 == floor(value->via.f64);
 }
 
-bool message_unsigned(const Message *value, uint64_t *number) {
-    if (value->type == MSGPACK_OBJECT_POSITIVE_INTEGER) {
-        *number = value->via.u64;
-        return true;
-    }
+bool message_unsigned_float(const Message *value, uint64_t *number) {
     if (is_integral_float(value, 0, 0x1p64)) {
         *number = (uint64_t)value->via.f64;
         return true;
@@ -51,24 +47,6 @@ bool message_number(const Message *value, double *number) {
         return false;
     }
     return true;
-}
-
-bool message_list(const Message *value, List *list) {
-    if (value->type == MSGPACK_OBJECT_ARRAY) {
-        *list = (List){value->via.array.ptr, value->via.array.size};
-        return true;
-    }
-    *list = (List){0};
-    return value->type == MSGPACK_OBJECT_MAP && value->via.map.size == 0;
-}
-
-bool message_map(const Message *value, Map *map) {
-    if (value->type == MSGPACK_OBJECT_MAP) {
-        *map = (Map){value->via.map.ptr, value->via.map.size};
-        return true;
-    }
-    *map = (Map){0};
-    return value->type == MSGPACK_OBJECT_ARRAY && value->via.array.size == 0;
 }
 
 static bool message_equal(const Message *a, const Message *b);

@@ -27,11 +27,48 @@ static inline bool message_text(const Message *value, Text *text) {
     *text = (Text){value->via.str.ptr, value->via.str.size};
     return true;
 }
-bool message_unsigned(const Message *value, uint64_t *number);
+bool message_unsigned_float(const Message *value, uint64_t *number);
+
+static inline bool message_unsigned(const Message *value, uint64_t *number) {
+    if (value->type != MSGPACK_OBJECT_POSITIVE_INTEGER) {
+        return message_unsigned_float(value, number);
+    }
+    *number = value->via.u64;
+    return true;
+}
+
 bool message_signed(const Message *value, int64_t *number);
 bool message_number(const Message *value, double *number);
-bool message_list(const Message *value, List *list);
-bool message_map(const Message *value, Map *map);
+
+static inline bool message_list(const Message *value, List *list) {
+    if (value->type == MSGPACK_OBJECT_ARRAY) {
+        *list = (List){value->via.array.ptr, value->via.array.size};
+        return true;
+    }
+    *list = (List){0};
+    return value->type == MSGPACK_OBJECT_MAP && value->via.map.size == 0;
+}
+
+static inline bool message_map(const Message *value, Map *map) {
+    if (value->type == MSGPACK_OBJECT_MAP) {
+        *map = (Map){value->via.map.ptr, value->via.map.size};
+        return true;
+    }
+    *map = (Map){0};
+    return value->type == MSGPACK_OBJECT_ARRAY && value->via.array.size == 0;
+}
+
+// NULL if the key is missing, or its value is nil.
+static inline const Message *map_find(Map map, Text key) {
+    for (size_t i = 0; i < map.count; i++) {
+        Text name;
+        if (message_text(&map.entries[i].key, &name) && text_equal(name, key) &&
+            map.entries[i].val.type != MSGPACK_OBJECT_NIL) {
+            return &map.entries[i].val;
+        }
+    }
+    return NULL;
+}
 
 // Whether two encoded values are the same but for the order of their maps' entries. The time is
 // quadratic in the size of a map.

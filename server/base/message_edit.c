@@ -5,15 +5,6 @@ static bool has_key(const msgpack_object_kv *entry, Text key) {
     return message_text(&entry->key, &own) && text_equal(own, key);
 }
 
-const Message *map_find(Map map, Text key) {
-    for (size_t i = 0; i < map.count; i++) {
-        if (has_key(&map.entries[i], key) && map.entries[i].val.type != MSGPACK_OBJECT_NIL) {
-            return &map.entries[i].val;
-        }
-    }
-    return NULL;
-}
-
 // The copy has room for one more entry.
 static msgpack_object_kv *copy_but(Arena *arena, Map map, const Text *key, size_t *count) {
     msgpack_object_kv *entries = ARENA_NEW(arena, msgpack_object_kv, map.count + 1);

@@ -27,9 +27,6 @@ static inline Message message_of_map(Map map) {
                      {.map = {(uint32_t)map.count, (msgpack_object_kv *)map.entries}}};
 }
 
-// NULL if the key is missing, or its value is nil.
-const Message *map_find(Map map, Text key);
-
 // A copy whose entries may be changed.
 msgpack_object_kv *map_copy(Arena *arena, Map map);
 

@@ -26,8 +26,16 @@ static inline Text text_or_none(const char *string) {
     return string != NULL ? text_from(string) : (Text){0};
 }
 
+// Most texts that are compared are short names, for which a call to memcmp is most of the cost.
 static inline bool text_equal(Text a, Text b) {
-    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+    if (a.size != b.size) {
+        return false;
+    }
+    if (a.size < 4 || a.size > 8) {
+        return a.size == 0 || memcmp(a.data, b.data, a.size) == 0;
+    }
+    size_t last = a.size - 4;
+    return memcmp(a.data, b.data, 4) == 0 && memcmp(a.data + last, b.data + last, 4) == 0;
 }
 
 // An empty secret equals nothing. The time that this takes says nothing about how much was right.

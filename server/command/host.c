@@ -25,7 +25,7 @@ void host_init(Host *host, const HostOptions *options) {
     host->arena->pool = &host->pool;
     roster_init(&host->roster, &host->pool);
     data_dir_init(&host->data_dir, &host->pool, &options->data);
-    check_allocated(msgpack_zone_init(&host->zone, MSGPACK_ZONE_CHUNK_SIZE));
+    check_allocated(msgpack_zone_init(&host->zone, 128 * KIB));
     for (const Command *const *command = COMMANDS; *command != NULL; command++) {
         g_hash_table_insert(host->methods, (void *)&(*command)->name, (void *)*command);
     }
@@ -64,7 +64,10 @@ static void offer_world(void *name, void *hosted, void *suggestion) {
 
 bool host_resolve_world(Host *host, Text name, HostedWorld **hosted, Error *err) {
     name = world_name_or_default(name);
-    *hosted = host_find_world(host, name);
+    if (host->recent_world == NULL || !text_equal(host->recent_world->name, name)) {
+        host->recent_world = host_find_world(host, name);
+    }
+    *hosted = host->recent_world;
     if (*hosted != NULL) {
         return true;
     }
@@ -140,6 +143,7 @@ void host_insert_world(Host *host, HostedWorld *hosted) {
 void host_drop_world(Host *host, HostedWorld *hosted) {
     watch_note_drop(hosted->watch);
     pace_set(host, hosted, 0);
+    host->recent_world = NULL;
     g_hash_table_remove(host->worlds, &hosted->name);
     if (hosted->owner != NULL) {
         hosted->owner->worlds = g_slist_remove(hosted->owner->worlds, hosted);

@@ -46,7 +46,8 @@ typedef struct Host {
     GQueue sessions; // of Session: all, oldest first
     Roster roster;
     Tickets tickets;
-    char *http_url; // where the debugger is served, or NULL
+    char *http_url;            // where the debugger is served, or NULL
+    HostedWorld *recent_world; // the last that a command used, or NULL
     Counters counters;
     uint64_t started_ns;
 } Host;

@@ -163,7 +163,7 @@ static void run_request(Session *session, List request, uint64_t msgid) {
     session->profile.commands++;
 }
 
-static bool run_message(Session *session, const Message *message) {
+bool session_run(Session *session, const Message *message) {
     List parts;
     uint64_t kind = 0;
     uint64_t msgid = 0;
@@ -189,7 +189,7 @@ bool session_receive(Session *session, Text frame, size_t values) {
     Message message;
     bool is_rpc = msgpack_unpack(frame.data, frame.size, NULL, &host->zone, &message) ==
                       MSGPACK_UNPACK_SUCCESS &&
-                  run_message(session, &message);
+                  session_run(session, &message);
     msgpack_zone_clear(&host->zone);
     pool_refund(&host->pool, unpacked_bytes);
     return is_rpc;

@@ -60,6 +60,9 @@ void session_close(Session *session);
 // suspended. Returns false if the frame is no RPC message, after which the connection must close.
 bool session_receive(Session *session, Text frame, size_t values);
 
+// session_receive for a frame that is unpacked already.
+bool session_run(Session *session, const Message *message);
+
 // Answers with an error the request that starts with these bytes, without reading the rest.
 // Returns false if they are not the start of a request.
 bool session_refuse(Session *session, Text frame_start, const Error *err);

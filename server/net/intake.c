@@ -3,13 +3,15 @@
 #include <time.h>
 
 #include "server/base/limits.h"
+#include "server/command/lookahead.h"
 
 // With this much unsent, a connection's requests wait.
 #define BACKLOG_BYTES (4 * MIB)
-#define MOST_FRAMES_IN_TURN 2048
+#define MOST_RUNS_IN_TURN 256
 
 static const FrameLimits TRUSTED_LIMITS = {LIMIT_FRAME_BYTES, LIMIT_FRAME_VALUES};
 static const FrameLimits GUEST_LIMITS = {LIMIT_GUEST_FRAME_BYTES, LIMIT_GUEST_FRAME_VALUES};
+static const FrameLimits SMALL_LIMITS = {2 * KIB, 128};
 
 void intake_init(Intake *intake, Pool *pool) {
     *intake = (Intake){0};
@@ -87,6 +89,64 @@ static IntakeState run_frame(Intake *intake, Session *session) {
     return INTAKE_NEEDS_TURN;
 }
 
+static IntakeState state_between_frames(const Session *session) {
+    if (session_is_suspended(session)) {
+        return session_can_resume(session) ? INTAKE_NEEDS_TURN : INTAKE_NEEDS_READER;
+    }
+    return outbox_bytes(&session->outbox) >= BACKLOG_BYTES ? INTAKE_NEEDS_READER
+                                                           : INTAKE_NEEDS_TURN;
+}
+
+static bool may_go_on(const Session *session, long started) {
+    return !session_is_suspended(session) && outbox_bytes(&session->outbox) < BACKLOG_BYTES &&
+           coarse_time() == started;
+}
+
+// The small, complete frames at the front of the inbox, unpacked together to look ahead in them.
+typedef struct SmallFrames {
+    Message messages[MOST_LOOKAHEAD];
+    size_t sizes[MOST_LOOKAHEAD];
+    size_t count;
+} SmallFrames;
+
+static void unpack_small_frames(Text pending, msgpack_zone *zone, SmallFrames *frames) {
+    for (frames->count = 0; frames->count < MOST_LOOKAHEAD; frames->count++) {
+        FrameScanner scanner;
+        frame_scanner_reset(&scanner);
+        if (frame_scan(&scanner, pending.data, MIN(pending.size, SMALL_LIMITS.bytes),
+                       &SMALL_LIMITS) != FRAME_COMPLETE ||
+            msgpack_unpack(pending.data, scanner.bytes, NULL, zone,
+                           &frames->messages[frames->count]) != MSGPACK_UNPACK_SUCCESS) {
+            return;
+        }
+        frames->sizes[frames->count] = scanner.bytes;
+        pending = (Text){pending.data + scanner.bytes, pending.size - scanner.bytes};
+    }
+}
+
+// Returns INTAKE_NEEDS_TURN if it got anywhere.
+static IntakeState run_frames(Intake *intake, Session *session, long started) {
+    Host *host = session->host;
+    SmallFrames frames;
+    frames.count = 0;
+    if (session->is_trusted && !intake->is_skipping && intake->scanner.values == 0) {
+        unpack_small_frames(inbox_pending(&intake->inbox), &host->zone, &frames);
+    }
+    if (frames.count == 0) {
+        return run_frame(intake, session);
+    }
+    if (frames.count > 1) {
+        lookahead_prefetch(host, frames.messages, frames.count);
+    }
+    bool is_rpc = true;
+    for (size_t i = 0; i < frames.count && is_rpc && (i == 0 || may_go_on(session, started)); i++) {
+        is_rpc = session_run(session, &frames.messages[i]);
+        inbox_consume(&intake->inbox, frames.sizes[i]);
+    }
+    msgpack_zone_clear(&host->zone);
+    return is_rpc ? INTAKE_NEEDS_TURN : INTAKE_BROKEN;
+}
+
 IntakeState intake_run(Intake *intake, Session *session) {
     if (session_can_tell_news(session)) {
         session_tell_news(session);
@@ -95,17 +155,11 @@ IntakeState intake_run(Intake *intake, Session *session) {
         session_resume(session);
     }
     long started = coarse_time();
-    for (int frames = 0; frames < MOST_FRAMES_IN_TURN && coarse_time() == started; frames++) {
-        if (session_is_suspended(session)) {
-            return session_can_resume(session) ? INTAKE_NEEDS_TURN : INTAKE_NEEDS_READER;
-        }
-        if (outbox_bytes(&session->outbox) >= BACKLOG_BYTES) {
-            return INTAKE_NEEDS_READER;
-        }
-        IntakeState state = run_frame(intake, session);
+    for (int runs = 0; runs < MOST_RUNS_IN_TURN && may_go_on(session, started); runs++) {
+        IntakeState state = run_frames(intake, session, started);
         if (state != INTAKE_NEEDS_TURN) {
             return state;
         }
     }
-    return INTAKE_NEEDS_TURN;
+    return state_between_frames(session);
 }

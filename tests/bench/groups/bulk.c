@@ -1,58 +1,12 @@
 // Commands that carry many entities, beside EnTT and a plain socket.
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-#include "tests/bench/support/group.h"
 #include "tests/bench/support/loopback.h"
+#include "tests/bench/support/trial.h"
 
-#define MILLION 1000000
 #define PAYLOAD_BYTES (2 * sizeof(Vector) + sizeof(int32_t))
-
-typedef struct Trial {
-    EcsdClient *client;
-    Scene scene;
-    EcsdEntity *ids, *picked_ids;
-    Vector *positions, *velocities; // room to read into
-} Trial;
-
-typedef struct Work {
-    const char *title;
-    double (*run)(const Trial *trial); // on an empty world; nanoseconds for each entity touched
-    const char *in_entt;
-    double target;
-} Work;
-
-static Trial trial_make(EcsdClient *client, size_t count) {
-    return (Trial){
-        .client = client,
-        .scene = scene_make(count),
-        .ids = touched(count * sizeof(EcsdEntity)),
-        .picked_ids = touched(count / 10 * sizeof(EcsdEntity)),
-        .positions = touched(count * sizeof(Vector)),
-        .velocities = touched(count * sizeof(Vector)),
-    };
-}
-
-static void trial_free(Trial *trial) {
-    scene_free(&trial->scene);
-    free(trial->ids);
-    free(trial->picked_ids);
-    free(trial->positions);
-    free(trial->velocities);
-}
-
-// Spawns the scene, and returns its random tenth.
-static EcsdSelection populate(const Trial *trial) {
-    spawn_scene(trial->client, &trial->scene, trial->ids);
-    for (size_t i = 0; i < trial->scene.pick_count; i++) {
-        trial->picked_ids[i] = trial->ids[trial->scene.picks[i]];
-    }
-    return ecsd_many(trial->picked_ids, trial->scene.pick_count);
-}
-
-static double each_since(double start, size_t count) {
-    return (now_ns() - start) / (double)count;
-}
 
 static double spawn(const Trial *trial) {
     const Scene *scene = &trial->scene;
@@ -130,20 +84,6 @@ static const Work DESPAWN_SOME = {"Despawn 10%, by ids", despawn_some, "despawn_
 static const Work READ_SOME = {"Read Position of 10%, by ids", read_some, "read_some", 1 / 1.5};
 static const Work WRITE_SOME = {"Write Position of 10%, by ids", write_some, "read_some", 1 / 1.5};
 
-// The targets are set for a million entities only.
-static void beside_entt(EcsdClient *client, const Work *work, size_t count) {
-    Trial trial = trial_make(client, count);
-    double samples[MAX_ROUNDS];
-    size_t rounds = rounds_for(count);
-    for (size_t round = 0; round < rounds; round++) {
-        fresh_world(client);
-        samples[round] = work->run(&trial);
-    }
-    trial_free(&trial);
-    report((Figure){work->title, "ns", median(samples, rounds), "EnTT",
-                    entt_figure(work->in_entt, count), count == MILLION ? work->target : 0});
-}
-
 static void beside_socket(EcsdClient *client, size_t count) {
     Trial trial = trial_make(client, count);
     fresh_world(client);
@@ -198,6 +138,8 @@ static void row_memory(EcsdClient *client) {
     double before = resident_bytes(daemon_pid());
     populate(&trial);
     EXPECT(count_matching(client, "Position") == MILLION);
+    // The daemon keeps the buffers of a large request until it has been idle for a moment.
+    sleep(1);
     double each = (resident_bytes(daemon_pid()) - before) / MILLION;
     trial_free(&trial);
     report((Figure){"Resident memory", "B", each, "payload + 22", PAYLOAD_BYTES + 22, 1});

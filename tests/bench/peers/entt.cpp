@@ -94,6 +94,28 @@ double despawn_some(World &world) {
     return each;
 }
 
+double spawn_singly(World &world) {
+    const Scene &scene = world.scene;
+    double each = time_each(scene.count, [&] {
+        for (size_t i = 0; i < scene.count; i++) {
+            entt::entity entity = world.registry.create();
+            world.registry.emplace<Position>(entity, scene.positions[i]);
+            world.registry.emplace<Velocity>(entity, scene.velocities[i]);
+            world.registry.emplace<Health>(entity, scene.health[i]);
+        }
+    });
+    EXPECT(world.registry.view<Health>().size() == scene.count);
+    return each;
+}
+
+double despawn_all(World &world) {
+    world.spawn();
+    double each = time_each(world.ids.size(),
+                            [&] { world.registry.destroy(world.ids.begin(), world.ids.end()); });
+    EXPECT(world.registry.view<Position>().size() == 0);
+    return each;
+}
+
 double read_some(World &world) {
     world.populate();
     std::vector<Vector> read(world.picked.size());
@@ -117,8 +139,14 @@ double memory(World &world) {
 
 int main(int argc, char **argv) {
     const std::map<std::string, double (*)(World &)> works = {
-        {"spawn", spawn},         {"tag_some", tag_some},         {"tag_all", tag_all},
-        {"read_some", read_some}, {"despawn_some", despawn_some}, {"memory", memory},
+        {"spawn", spawn},
+        {"tag_some", tag_some},
+        {"tag_all", tag_all},
+        {"read_some", read_some},
+        {"despawn_some", despawn_some},
+        {"memory", memory},
+        {"spawn_singly", spawn_singly},
+        {"despawn_all", despawn_all},
     };
     EXPECT(argc == 3 && works.count(argv[1]));
     auto work = works.at(argv[1]);
