@@ -12,6 +12,9 @@
 
 #include "server/base/pool.h"
 
+// For the few functions whose constant arguments must be folded into their callers' loops.
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 // How many elements ahead a loop over scattered memory prefetches. A miss takes over 100 ns, and
 // the CPU can wait for about a hundred at once.
 #define PREFETCH_DISTANCE 64
@@ -31,7 +34,7 @@ typedef struct Block {
     BlockContents *contents; // NULL for plain bytes
     size_t bytes;
     uint64_t holders;
-    uint64_t version; // changes with every write, and is never used twice
+    uint64_t version; // new with every copy and every block_writable; never used twice
     uint64_t padding;
 } Block;
 

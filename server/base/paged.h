@@ -16,34 +16,38 @@ typedef struct Paged {
 
 extern const uint64_t ZERO_PAGE[PAGE_BYTES / sizeof(uint64_t)];
 
-static inline size_t paged_page_count(const Paged *paged) {
+static ALWAYS_INLINE size_t paged_page_count(const Paged *paged) {
     return paged->pages == NULL ? 0 : paged->pages->bytes / sizeof(Block *);
 }
 
 // NULL if nothing in that page was ever written.
-static inline const Block *paged_find_page(const Paged *paged, size_t page) {
+static ALWAYS_INLINE const Block *paged_find_page(const Paged *paged, size_t page) {
     return page < paged_page_count(paged) ? ((Block *const *)block_data(paged->pages))[page] : NULL;
 }
 
 // The pointer dies with the next write to the array.
-static inline const void *paged_read(const Paged *paged, size_t index, size_t element_bytes) {
+static ALWAYS_INLINE const void *paged_read(const Paged *paged, size_t index,
+                                            size_t element_bytes) {
     size_t per_page = PAGE_BYTES / element_bytes;
     const Block *page = paged_find_page(paged, index / per_page);
     const char *data = page != NULL ? block_data(page) : (const void *)ZERO_PAGE;
     return data + index % per_page * element_bytes;
 }
 
-void paged_add_page(Pool *pool, Paged *paged, size_t page, size_t bytes, BlockContents *contents);
+// Makes a page exist, and be the caller's alone. Returns its data.
+void *paged_own_page(Pool *pool, Paged *paged, size_t page, size_t bytes, BlockContents *contents);
 
-// The pointer lives until the array is next retained.
-static inline void *paged_write(Pool *pool, Paged *paged, size_t index, size_t element_bytes,
-                                BlockContents *contents) {
+// The pointer lives until the array is next retained. A page that is written in place keeps its
+// version.
+static ALWAYS_INLINE void *paged_write(Pool *pool, Paged *paged, size_t index, size_t element_bytes,
+                                       BlockContents *contents) {
     size_t per_page = PAGE_BYTES / element_bytes;
-    if (__builtin_expect(paged_find_page(paged, index / per_page) == NULL, 0)) {
-        paged_add_page(pool, paged, index / per_page, per_page * element_bytes, contents);
-    }
-    Block **pages = block_writable(&paged->pages);
-    return (char *)block_writable(&pages[index / per_page]) + index % per_page * element_bytes;
+    const Block *page = paged_find_page(paged, index / per_page);
+    char *data =
+        __builtin_expect(page != NULL && (page->holders | paged->pages->holders) == 1, 1)
+            ? (char *)(page + 1)
+            : paged_own_page(pool, paged, index / per_page, per_page * element_bytes, contents);
+    return data + index % per_page * element_bytes;
 }
 
 #define PAGED_READ(Type, paged, index) ((Type const *)paged_read(paged, index, sizeof(Type)))
@@ -68,11 +72,11 @@ typedef struct Stack {
     uint32_t count;
 } Stack;
 
-static inline uint32_t stack_at(const Stack *stack, uint32_t index) {
+static ALWAYS_INLINE uint32_t stack_at(const Stack *stack, uint32_t index) {
     return *PAGED_READ(uint32_t, &stack->items, index);
 }
 
-static inline void stack_push(Pool *pool, Stack *stack, uint32_t item) {
+static ALWAYS_INLINE void stack_push(Pool *pool, Stack *stack, uint32_t item) {
     *PAGED_WRITE(uint32_t, pool, &stack->items, stack->count++, NULL) = item;
 }
 

@@ -107,12 +107,31 @@ static inline bool apply_to_entity(Attacher *attacher, Entity entity, size_t ind
     return attach(attacher, entity, target, index);
 }
 
+// With nobody to tell and nobody dead, a flag is only its bit.
+static void set_bits(const Attacher *attacher, const Entity *ids, size_t count, bool value) {
+    Pool *pool = attacher->world->pool;
+    const EntityIndex index = attacher->world->entities;
+    Paged *bits = &attacher->side->bits;
+    size_t flipped = 0;
+    for (size_t i = 0; i < count; i++) {
+        flipped += bits_set(pool, bits, entity_number(&index, ids[i]), value);
+    }
+    attacher->side->bit_count += value ? flipped : -flipped;
+    attacher->applier->changed_structure |= flipped > 0;
+}
+
 void apply_to_attachments(Applier *applier) {
     const StagedCommand *command = applier->command;
     const Entity *ids = staged_ids(command);
     Attacher attacher = attacher_new(applier, command->component);
     size_t applied = 0;
-    for (size_t i = 0; i < command->count; i++) {
+    bool is_plain_flag = attacher.component->storage == STORAGE_FLAG && !attacher.is_watched &&
+                         !applier->has_cascaded;
+    if (is_plain_flag) {
+        set_bits(&attacher, ids, command->count, command->operation == OPERATION_ADD);
+        applied = command->count;
+    }
+    for (size_t i = 0; !is_plain_flag && i < command->count; i++) {
         applied += apply_to_entity(&attacher, ids[i], i);
     }
     if (!command->is_part_of_spawn) {

@@ -50,7 +50,7 @@ static void find_busy_sides(Reaper *reaper) {
 
 static inline void condemn(Reaper *reaper, Entity entity, uint32_t number) {
     Pool *pool = reaper->world->pool;
-    bits_flip(pool, &reaper->applier->dying, number);
+    bits_set(pool, &reaper->applier->dying, number, true);
     if ((reaper->victim_count + 1) * sizeof entity > reaper->victims->bytes) {
         block_resize(&reaper->victims, 2 * reaper->victims->bytes);
     }

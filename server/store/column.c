@@ -90,9 +90,8 @@ bool column_open_optional_writable(World *world, Arena *arena, const Selection *
 // Copies between a list of rows and an array, whose values are `stride` apart. It is inlined with
 // constant arguments for the common widths, which leaves a handful of instructions for each row, so
 // that many misses are in flight at once.
-static inline __attribute__((always_inline)) void copy_listed_rows(const Column *column, Span span,
-                                                                   char *array, size_t stride,
-                                                                   size_t bytes, bool to_rows) {
+static ALWAYS_INLINE void copy_listed_rows(const Column *column, Span span, char *array,
+                                           size_t stride, size_t bytes, bool to_rows) {
     Block *const *blocks = column->blocks;
     const ChunkId lowest = column->lowest_chunk;
     char *values[PREFETCH_DISTANCE * 2];
@@ -109,8 +108,8 @@ static inline __attribute__((always_inline)) void copy_listed_rows(const Column 
     }
 }
 
-static inline __attribute__((always_inline)) void
-copy_by_width(const Column *column, Span span, char *array, size_t stride, bool to_rows) {
+static ALWAYS_INLINE void copy_by_width(const Column *column, Span span, char *array, size_t stride,
+                                        bool to_rows) {
     switch (column->field->bytes) {
     case 4:
         copy_listed_rows(column, span, array, stride, 4, to_rows);

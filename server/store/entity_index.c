@@ -21,7 +21,7 @@ static const Slot *read_slot(const EntityIndex *index, Entity entity) {
     return PAGED_READ(Slot, &index->slots, entity_number(index, entity));
 }
 
-static Slot *write_slot(Pool *pool, EntityIndex *index, uint32_t number) {
+static inline Slot *write_slot(Pool *pool, EntityIndex *index, uint32_t number) {
     return PAGED_WRITE(Slot, pool, &index->slots, number, NULL);
 }
 
@@ -82,41 +82,25 @@ void entity_index_issue(Pool *pool, EntityIndex *index, RowRef first, size_t cou
     }
 }
 
-// Writes many slots, making each page writable only when it comes to it from another.
-typedef struct SlotWriter {
-    Pool *pool;
-    EntityIndex *index;
-    uint32_t first_slot;
-    uint32_t page;
-    Slot *slots; // of that page, or NULL
-} SlotWriter;
-
-static inline Slot *writer_slot(SlotWriter *writer, Entity entity) {
-    uint32_t number = entity_slot(entity) - writer->first_slot;
-    if (writer->slots == NULL || number / SLOTS_IN_PAGE != writer->page) {
-        writer->page = number / SLOTS_IN_PAGE;
-        writer->slots = write_slot(writer->pool, writer->index, writer->page * SLOTS_IN_PAGE);
-    }
-    return &writer->slots[number % SLOTS_IN_PAGE];
-}
-
 void entity_index_place(Pool *pool, EntityIndex *index, const Entity *ids, Span rows) {
-    SlotWriter writer = {pool, index, index->first_slot, 0, NULL};
     for (uint32_t i = 0; i < rows.count; i++) {
         if (i + PREFETCH_DISTANCE < rows.count) {
             __builtin_prefetch(read_slot(index, ids[i + PREFETCH_DISTANCE]), 1);
         }
-        writer_slot(&writer, ids[i])->row = span_row(rows, i);
+        write_slot(pool, index, entity_number(index, ids[i]))->row = span_row(rows, i);
     }
 }
 
 void entity_index_release(Pool *pool, EntityIndex *index, const Entity *ids, size_t count) {
-    SlotWriter writer = {pool, index, index->first_slot, 0, NULL};
     uint32_t numbers[CHUNK_ROWS];
     uint32_t reusable = 0;
     for (size_t i = 0; i < count; i++) {
-        numbers[reusable] = entity_slot(ids[i]) - writer.first_slot;
-        reusable += ++writer_slot(&writer, ids[i])->life != RETIRED;
+        if (i + PREFETCH_DISTANCE < count) {
+            __builtin_prefetch(read_slot(index, ids[i + PREFETCH_DISTANCE]), 1);
+        }
+        numbers[reusable] = entity_number(index, ids[i]);
+        Slot *slot = write_slot(pool, index, numbers[reusable]);
+        reusable += ++slot->life != RETIRED;
     }
     stack_push_all(pool, &index->numbers.released, numbers, reusable);
 }

@@ -52,7 +52,7 @@ Side *side_future_writable(World *world, const Component *component) {
 void side_detach(Pool *pool, Side *side, const Component *component, uint32_t source,
                  uint32_t target) {
     if (component->storage == STORAGE_FLAG) {
-        bits_flip(pool, &side->bits, source);
+        bits_set(pool, &side->bits, source, false);
         side->bit_count--;
         return;
     }

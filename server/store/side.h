@@ -56,8 +56,12 @@ static inline bool bits_get(const Paged *bits, uint32_t number) {
     return *PAGED_READ(uint64_t, bits, number / 64) >> number % 64 & 1;
 }
 
-static inline void bits_flip(Pool *pool, Paged *bits, uint32_t number) {
-    *PAGED_WRITE(uint64_t, pool, bits, number / 64, NULL) ^= 1ULL << number % 64;
+// Returns whether the bit changed.
+static inline bool bits_set(Pool *pool, Paged *bits, uint32_t number, bool value) {
+    uint64_t *word = PAGED_WRITE(uint64_t, pool, bits, number / 64, NULL);
+    uint64_t difference = (*word >> number % 64 & 1) ^ value;
+    *word ^= difference << number % 64;
+    return difference;
 }
 
 static inline bool side_has_attachments(const Side *side) {
@@ -77,7 +81,7 @@ static inline LinkId side_attach(Pool *pool, Side *side, const Component *compon
     if (component->storage == STORAGE_PAIRS) {
         return links_add(pool, &side->links, source, target);
     }
-    bits_flip(pool, &side->bits, source);
+    bits_set(pool, &side->bits, source, true);
     side->bit_count++;
     return 0;
 }

@@ -30,7 +30,7 @@ class Row(NamedTuple):
 def run_group(group: Path, arguments: list[str], env: dict[str, str]) -> list[list[str]]:
     """A group's output is lines of tab-separated cells."""
     command = [sys.executable, group] if group.suffix == ".py" else [f"build/bench/{group.stem}"]
-    env = os.environ | env | {"PYTHONPATH": str(HERE)}
+    env = os.environ | env | {"PYTHONPATH": f"{HERE}:client/python/src"}
     output = subprocess.check_output([*command, *arguments], env=env, text=True)
     return [line.split("\t") for line in output.splitlines()]
 

@@ -41,7 +41,12 @@ def compare(work: str, points: np.ndarray, radius: float, target: float) -> None
 
 def row_pairs() -> None:
     random = np.random.default_rng(1)
-    compare("Close pairs in 2-D, 8 neighbours", random.random((COUNT, 2), np.float32), float(np.float32(0.005)), 2)
+    compare(
+        "Close pairs in 2-D, 8 neighbours",
+        random.random((COUNT, 2), np.float32),
+        float(np.float32(0.005)),
+        2,
+    )
     compare("In 3-D, 13 neighbours", random.random((COUNT, 3), np.float32), 1 / 32, 2)
     centers = np.repeat(random.random((50, 2)) * 1000, COUNT // 50, axis=0)
     compare("In 50 clusters", random.normal(centers, 1).astype(np.float32), 1 / 8, 2)
