@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "client/c/dial.h"
-#include "client/c/state.h"
+#include "client/c/watch.h"
 
 #define CONNECT_TIMEOUT_MS 10000
 
@@ -74,6 +74,7 @@ void ecsd_close(EcsdClient *client) {
     if (client->socket >= 0) {
         close(client->socket);
     }
+    watch_free_all(client);
     msgpack_zone_free(client->input.zone);
     free(client->input.bytes);
     free(client->awaited.entries);

@@ -192,3 +192,16 @@ bool input_bin(EcsdClient *client, void *target, size_t size) {
     }
     return true;
 }
+
+const void *input_align(EcsdClient *client, const EcsdValue *bin, size_t alignment) {
+    if ((uintptr_t)ecsd_bytes(bin) % alignment == 0) {
+        return ecsd_bytes(bin);
+    }
+    char *copy = msgpack_zone_malloc_no_align(client->input.zone, ecsd_size(bin) + alignment);
+    if (!copy) {
+        client_fail(client, ECSD_LIMIT, "out of memory for a column");
+        return NULL;
+    }
+    client->input.zone_has_columns = true;
+    return memcpy(copy + -(uintptr_t)copy % alignment, ecsd_bytes(bin), ecsd_size(bin));
+}

@@ -29,4 +29,8 @@ bool input_lasting_value(EcsdClient *client, msgpack_zone *zone, EcsdValue *valu
 // Reads a bin of exactly `size` bytes to `target`.
 bool input_bin(EcsdClient *client, void *target, size_t size);
 
+// A bin lies wherever its message put it, so one that is misaligned is copied to the zone. NULL,
+// with the error set, if there is no memory for that.
+const void *input_align(EcsdClient *client, const EcsdValue *bin, size_t alignment);
+
 #endif

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "client/c/input.h"
+#include "client/c/watch.h"
 #include "proto/result.h"
 #include "proto/rpc.h"
 
@@ -17,10 +18,19 @@ static bool receive_notification(EcsdClient *client) {
     if (!input_value(client, &value)) {
         return false;
     }
-    if (client->on_notification) {
+    if (!watch_notify(client, name, ecsd_at(&value, 0)) && client->on_notification) {
         client->on_notification(client->notification_context, name, ecsd_at(&value, 0));
     }
-    return true;
+    return client->socket >= 0;
+}
+
+void receive_decode_error(const EcsdValue *error, EcsdError *err) {
+    msgpack_object_str code = result_text(ecsd_at(error, 0));
+    msgpack_object_str message = result_text(ecsd_at(error, 1));
+    if (!ecsd_code_find(code.ptr, code.size, &err->code) || err->code == ECSD_OK) {
+        err->code = ECSD_BAD_REQUEST;
+    }
+    snprintf(err->message, sizeof err->message, "%.*s", (int)message.size, message.ptr);
 }
 
 // Reads [code, message, details?] and the nil result after it.
@@ -29,12 +39,7 @@ static bool read_error(EcsdClient *client, EcsdError *err) {
     if (!input_value(client, &error)) {
         return false;
     }
-    msgpack_object_str code = result_text(ecsd_at(&error, 0));
-    msgpack_object_str message = result_text(ecsd_at(&error, 1));
-    if (!ecsd_code_find(code.ptr, code.size, &err->code) || err->code == ECSD_OK) {
-        err->code = ECSD_BAD_REQUEST;
-    }
-    snprintf(err->message, sizeof err->message, "%.*s", (int)message.size, message.ptr);
+    receive_decode_error(&error, err);
     return input_value(client, NULL);
 }
 

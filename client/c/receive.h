@@ -8,4 +8,7 @@
 // error; false means that the connection failed.
 bool receive_message(EcsdClient *client);
 
+// Fills in the code and the message from [code, message, details?].
+void receive_decode_error(const EcsdValue *error, EcsdError *err);
+
 #endif

@@ -267,3 +267,14 @@ void ecsd_end(EcsdRequest *request) {
         request->depth -= request->depth > 0;
     }
 }
+
+void request_put_names(EcsdRequest *request, const char *key, const char *const *names,
+                       size_t count) {
+    if (names) {
+        ecsd_begin_list(request, key);
+        for (size_t i = 0; i < count; i++) {
+            ecsd_put_text(request, NULL, names[i]);
+        }
+        ecsd_end(request);
+    }
+}

@@ -38,6 +38,10 @@ struct EcsdRequest {
     Loan loans[MAX_LOANS];
 };
 
+// Puts a list of texts, or nothing if `names` is NULL.
+void request_put_names(EcsdRequest *request, const char *key, const char *const *names,
+                       size_t count);
+
 // Closes the request. False, with the client's error set, if it is not fit to send.
 bool request_finish(EcsdRequest *request);
 

@@ -5,20 +5,6 @@
 #include "client/c/input.h"
 #include "client/c/query.h"
 
-// A bin lies wherever its message put it, so one that is misaligned is copied to the zone.
-static const void *aligned_elements(EcsdClient *client, const EcsdValue *bin, size_t alignment) {
-    if ((uintptr_t)ecsd_bytes(bin) % alignment == 0) {
-        return ecsd_bytes(bin);
-    }
-    char *copy = msgpack_zone_malloc_no_align(client->input.zone, ecsd_size(bin) + alignment);
-    if (!copy) {
-        client_fail(client, ECSD_LIMIT, "out of memory for a column");
-        return NULL;
-    }
-    client->input.zone_has_columns = true;
-    return memcpy(copy + -(uintptr_t)copy % alignment, ecsd_bytes(bin), ecsd_size(bin));
-}
-
 static const void *elements_of(const EcsdSlice *slice, const char *name, const EcsdValue *column,
                                EcsdDtype dtype, size_t width) {
     size_t element_bytes = (unsigned)dtype < ECSD_DTYPE_COUNT ? ecsd_dtype_bytes(dtype) : 0;
@@ -31,7 +17,7 @@ static const void *elements_of(const EcsdSlice *slice, const char *name, const E
                     element_bytes);
         return NULL;
     }
-    return aligned_elements(slice->client, column, element_bytes);
+    return input_align(slice->client, column, element_bytes);
 }
 
 bool ecsd_slice_view(EcsdClient *client, const EcsdValue *value, const EcsdValue *fields,
@@ -90,12 +76,6 @@ static bool read_result(EcsdClient *client, const Pending *pending) {
 
 bool ecsd_scan(EcsdClient *client, EcsdSelection selection, EcsdScan *scan) {
     EcsdRequest *request = query_request(client, &selection, scan->offset, scan->limit);
-    if (scan->fields) {
-        ecsd_begin_list(request, "fields");
-        for (size_t i = 0; i < scan->field_count; i++) {
-            ecsd_put_text(request, NULL, scan->fields[i]);
-        }
-        ecsd_end(request);
-    }
+    request_put_names(request, "fields", scan->fields, scan->field_count);
     return exchange_submit(request, (Pending){.read = read_result, .target = scan});
 }

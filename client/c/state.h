@@ -13,6 +13,7 @@
 #include "ecsd/ecsd.h"
 
 typedef struct Pending Pending;
+typedef struct Watcher Watcher;
 
 // Consumes one result from the input. False only if the connection failed.
 typedef bool ReadResult(EcsdClient *client, const Pending *pending);
@@ -52,6 +53,7 @@ struct EcsdClient {
     EcsdValue result; // of ecsd_call
     EcsdOnNotification *on_notification;
     void *notification_context;
+    Watcher *watchers;
     size_t calls; // since the pipeline began
     size_t place; // of the call that a failure now belongs to
     EcsdError error;

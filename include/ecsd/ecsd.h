@@ -7,6 +7,7 @@
 #include "ecsd/request.h" // calling any method
 #include "ecsd/types.h"   // ids, dtypes and error codes
 #include "ecsd/value.h"   // looking into results
+#include "ecsd/watch.h"   // subscriptions and observers
 #include "ecsd/world.h"   // typed calls that change a world
 
 #endif

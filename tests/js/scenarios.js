@@ -78,6 +78,78 @@ export const scenarios = {
     equal([rows.columns.hp, rows.present.hp], [Int32Array.of(0, 3), Uint8Array.of(0, 1)]);
   },
 
+  async "a subscription gives whole deltas, merged for a slow loop"({ world, Health, equal }) {
+    const ids = await world.spawnMany({ components: [Health], count: 300_000 });
+    await world.update();
+    const deltas = await world.subscribe({ match: "Health", window: 1 });
+    await world.despawn({ entities: ids.subarray(1) });
+    for (let hp = 0; hp < 5; hp++) {
+      await world.batch(["set_data", { entity: ids[0], data: { hp } }], ["update"]);
+    }
+    const seen = [];
+    for await (const { tick, reset, left, entered, changed } of deltas) {
+      const rows = entered.reduce((count, slice) => count + slice.count, 0);
+      const hp = changed.map((slice) => Health.column(slice, "hp")[0]);
+      if (seen.push([tick, reset, left.length, rows, hp]) === 2) {
+        break;
+      }
+    }
+    equal(seen, [
+      [1, true, 0, 300_000, []],
+      [6, false, 299_999, 0, [4]],
+    ]);
+  },
+
+  async "an observer gives events, and throws when its world goes"({ world, Health, equal }) {
+    const observer = await world.observe({ components: [Health] });
+    const entity = await world.spawn({ components: [Health] });
+    await world.update();
+    await world.drop();
+    const seen = [];
+    try {
+      for await (const { events } of observer) {
+        seen.push(...events);
+      }
+    } catch (error) {
+      seen.push(error.code);
+    }
+    const added = { event: "add", entity, component: "Health", data: { "Health.hp": 100 } };
+    equal(seen, [added, "unknown_world"]);
+  },
+
+  async "a mirror equals query after every tick"({ ecsd, world, Health, equal }) {
+    const Label = ecsd.component("Label", {
+      text: { dtype: "str", default: "" },
+      at: { dtype: "int64", shape: [2], default: 0 },
+    });
+    await world.register(Label);
+    const view = { match: "Health, ?Label where hp > 0" };
+    const mirror = await world.mirror(view);
+    for (let tick = 1; tick <= 30; tick++) {
+      const some = (divisor) => `Health where (id + ${tick}) % ${divisor} == 0`;
+      await world.spawnMany({ components: [Health], count: 20 });
+      await world.setData({ match: some(3), data: { hp: tick % 4 } });
+      await world.setData({ match: `Label, ${some(2)}`, data: { text: `t${tick}`, at: tick } });
+      await world.addComponent({ match: some(5), component: Label });
+      await world.removeComponent({ match: some(7), component: Label });
+      await world.despawn({ match: some(11) });
+      await world.update();
+      const { ids } = await world.query(view);
+      const entities = await Promise.all(Array.from(ids, (entity) => world.getData(entity)));
+      const data = entities.map(({ data }) =>
+        "Label.at" in data ? { ...data, "Label.at": Label.value(data, "at") } : data,
+      );
+      equal([mirror.tick, mirror.ids.slice().sort()], [tick, ids.slice().sort()]);
+      equal(
+        Array.from(ids, (entity) => mirror.get(entity)),
+        data,
+      );
+      equal(Label.column(mirror, "text").length, ids.length);
+    }
+    mirror.close();
+    equal(mirror.status, "closed");
+  },
+
   async "values that would be sent wrongly are refused"({ ecsd, world, Health, equal }) {
     const problems = [
       async () => Health.columns({ hp: new Float32Array(1) }),
