@@ -1,6 +1,6 @@
 """The manual is true: its examples run, and its reference is current.
 
-Each page and each example program gets a fresh daemon, in ECSD_URL, and an empty directory.
+Each page and example program gets a fresh daemon, in ECSD_URL and HTTP, and an empty directory.
 run_page.py says which blocks of a page are run.
 """
 
@@ -20,8 +20,11 @@ RUN_PAGE = Path(__file__).with_name("run_page.py")
 
 @pytest.fixture
 def python(start_daemon, tmp_path):
-    daemon = start_daemon()
+    daemon = start_daemon("--http", "127.0.0.1:0")
     env = daemon.env | {
+        "HTTP": daemon.http_url,
+        "TOKEN": daemon.token,
+        "NO_PROXY": "127.0.0.1",
         "PATH": f"{ROOT}/build:{Path(sys.executable).parent}:{daemon.env['PATH']}",
         "PYTHONPATH": str(ROOT / "client/python/src"),
     }
