@@ -48,7 +48,7 @@ static bool check_allowed(const Call *call, const Command *command, Error *err) 
 }
 
 static bool enter_world(Call *call, Text name, Error *err) {
-    Profile *profile = &call->session->profile;
+    ClientProfile *profile = &call->session->profile;
     if (call->is_in_batch) {
         call->world->author = profile->id;
         return name.data == NULL || text_equal(name, call->hosted->name) ||

@@ -4,7 +4,7 @@
 
 static void pack_client(msgpack_packer *packer, const Session *session, const Call *call,
                         uint64_t now_ns) {
-    const Profile *profile = &session->profile;
+    const ClientProfile *profile = &session->profile;
     msgpack_pack_map(packer, 10);
     pack_number_entry(packer, "id", profile->id);
     pack_text_or_nil_entry(packer, "name",

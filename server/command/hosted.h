@@ -35,7 +35,7 @@ typedef struct HostedWorld {
     WorldSettings settings;
     Checkpoints checkpoints;
     History history;
-    Watch *watch;      // NULL while nobody follows it
+    Watch *watch; // NULL while nobody follows it
     Inspection inspection;
     Log *log;          // of a durable world, once it is recovered
     bool is_replaying; // so it keeps no history, and does not run

@@ -4,7 +4,7 @@
 
 #include "server/command/hosted.h"
 
-typedef struct Profile {
+typedef struct ClientProfile {
     uint64_t id; // from 1; 0 for the replay of a log
     GList link;  // in Host.sessions
     const char *transport;
@@ -12,16 +12,16 @@ typedef struct Profile {
     uint64_t opened_ns, commands;
     const char *last_method;
     GRefString *last_world;
-} Profile;
+} ClientProfile;
 
-static inline void profile_note_world(Profile *profile, const HostedWorld *hosted) {
+static inline void profile_note_world(ClientProfile *profile, const HostedWorld *hosted) {
     if (profile->last_world != hosted->name.data) {
         g_clear_pointer(&profile->last_world, g_ref_string_release);
         profile->last_world = g_ref_string_acquire((char *)hosted->name.data);
     }
 }
 
-static inline void profile_clear(Profile *profile) {
+static inline void profile_clear(ClientProfile *profile) {
     g_clear_pointer(&profile->last_world, g_ref_string_release);
     g_clear_pointer(&profile->address, g_free);
 }

@@ -8,9 +8,9 @@ void session_open(Session *session, Host *host, bool is_trusted) {
     *session = (Session){.host = host, .is_trusted = is_trusted};
     outbox_init(&session->outbox, &host->pool);
     host->counters.connections++;
-    session->profile = (Profile){.id = ++host->counters.connections_total,
-                                 .link.data = session,
-                                 .opened_ns = host->options.clock_ns()};
+    session->profile = (ClientProfile){.id = ++host->counters.connections_total,
+                                       .link.data = session,
+                                       .opened_ns = host->options.clock_ns()};
     g_queue_push_tail_link(&host->sessions, &session->profile.link);
 }
 

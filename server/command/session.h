@@ -29,7 +29,7 @@ struct Session {
     GSList *worlds;   // of HostedWorld: the ones that go when it does
     GHashTable *pins; // by name; NULL until it has one
     Call suspended;   // while its `continuation` is set
-    Profile profile;
+    ClientProfile profile;
     Receipts receipts;
     Upload upload;
     GQueue followers; // of Follower
