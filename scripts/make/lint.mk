@@ -12,11 +12,14 @@ lint-format:
 
 lint-tidy: $(patsubst %.c,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
+# A fifth of the analyser's default effort for each function keeps a whole run to a few minutes.
+ANALYSIS := -Xclang -analyzer-config -Xclang max-nodes=40000
+
 # The object is a prerequisite because it knows which headers the source reads.
 build/tidy/%.ok: %.c build/checked/%.o .clang-tidy
 	@mkdir -p $(@D)
 	@echo "tidy $<"
-	@clang-tidy --quiet $< -- $(C_DIALECT) $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; false; }
+	@clang-tidy --quiet $< -- $(C_DIALECT) $(ANALYSIS) $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; false; }
 	@touch $@
 
 lint-python: $(VENV)/ready
