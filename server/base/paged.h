@@ -38,7 +38,7 @@ static ALWAYS_INLINE const void *paged_read(const Paged *paged, size_t index,
 void *paged_own_page(Pool *pool, Paged *paged, size_t page, size_t bytes, BlockContents *contents);
 
 // The pointer lives until the array is next retained. A page that is written in place keeps its
-// version.
+// version, but the directory's changes with every write: subscriptions tell by it.
 static ALWAYS_INLINE void *paged_write(Pool *pool, Paged *paged, size_t index, size_t element_bytes,
                                        BlockContents *contents) {
     size_t per_page = PAGE_BYTES / element_bytes;
@@ -47,6 +47,7 @@ static ALWAYS_INLINE void *paged_write(Pool *pool, Paged *paged, size_t index, s
         __builtin_expect(page != NULL && (page->holders | paged->pages->holders) == 1, 1)
             ? (char *)(page + 1)
             : paged_own_page(pool, paged, index / per_page, per_page * element_bytes, contents);
+    paged->pages->version = ++pool->last_version;
     return data + index % per_page * element_bytes;
 }
 

@@ -30,3 +30,14 @@ Test(paged, a_copy_keeps_its_values_and_shares_the_pages_that_are_not_written) {
     paged_clear(&stack.items);
     paged_clear(&copy.items);
 }
+
+Test(paged, every_write_gives_the_directory_a_new_version) {
+    Paged array = {0};
+    *PAGED_WRITE(uint32_t, &it.pool, &array, 0, NULL) = 1;
+    uint64_t version = array.pages->version;
+
+    *PAGED_WRITE(uint32_t, &it.pool, &array, 0, NULL) = 2;
+
+    cr_assert(array.pages->version > version);
+    paged_clear(&array);
+}
