@@ -6,6 +6,7 @@
 #include "server/base/limits.h"
 #include "server/store/entity_index.h"
 #include "tests/model/model.h"
+#include "tests/model/trail.h"
 
 static const char *const MATCHES[] = {
     "?Position, ?Health, ?Label, ?Mixed",
@@ -178,10 +179,9 @@ static void audience_check(Audience *audience, Model *model, bool has_ticked, bo
         }
         size_t deltas = catch_up(&audience->clients[habit]);
         if (habit == SEES_WRITES || audience->knows_tick) {
-            cr_assert_eq(copy_digest(audience->clients[habit].copy),
-                         habit == SEES_WRITES ? now : audience->at_tick,
-                         "seed %u, step %zu: '%s' with habit %d", model->options.seed, model->steps,
-                         audience->match, habit);
+            PROMISE(copy_digest(audience->clients[habit].copy) ==
+                        (habit == SEES_WRITES ? now : audience->at_tick),
+                    "'%s' with habit %d differs from query", audience->match, habit);
             runs->checked_deltas[habit] += deltas;
         }
     }
@@ -198,10 +198,10 @@ static void run(uint32_t seed, void *context) {
         audience_open(&audiences[i], &model, MATCHES[i]);
     }
     while (model.steps < runs->steps) {
-        uint64_t tick = model_world(&model, &model.twin)->tick;
+        uint64_t tick = twin_world(&model.twin)->tick;
         size_t batches = model.tally.batches_landed;
         model_step(&model);
-        bool has_ticked = model_world(&model, &model.twin)->tick != tick;
+        bool has_ticked = twin_world(&model.twin)->tick != tick;
         for (size_t i = 0; i < MATCH_COUNT; i++) {
             audience_check(&audiences[i], &model, has_ticked, model.tally.batches_landed > batches,
                            runs);
