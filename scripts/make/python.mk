@@ -1,10 +1,13 @@
 # The Python client. `make wheel` packs it, with a copy of the daemon for private worlds.
 
-.PHONY: test-python wheel
+.PHONY: test-python test-microecs wheel
 run-tests: test-python
 
 test-python: all build/checked/ecsd $(VENV)/ready
 	PYTHONPATH=$(CURDIR)/client/python/src:$(CURDIR)/tests/e2e $(PYTEST) tests/python $(ARGS)
+
+test-microecs: build/ecsd build/microecs
+	$(TEST_ENV) PYTHONPATH=client/python/src build/microecs/bin/python tests/python/oracle.py
 
 # The wheel is for this system alone, since the daemon in it uses the system's libraries.
 wheel: build/ecsd $(VENV)/ready

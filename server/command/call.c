@@ -128,13 +128,16 @@ bool call_dispatch(Call *call, const Message *method, Map params, Error *err) {
     if ((command->flags & COMMAND_IN_WORLD) && !enter_world(call, *(Text *)args, err)) {
         return false;
     }
+    if (at.given && !enter_past(call, at.value, err)) {
+        return false;
+    }
     if (pins_are_used(params)) {
         return pins_apply(call, &params, err) && call_dispatch(call, method, params, err);
     }
     call->session->profile.last_method = command->name.data;
     call->command = command;
     call->params = params;
-    if ((at.given && !enter_past(call, at.value, err)) || !run_watched(call, args, err)) {
+    if (!run_watched(call, args, err)) {
         return false;
     }
     // A read is not logged, so it must leave the counter as a replay would find it.

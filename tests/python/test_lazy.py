@@ -5,6 +5,7 @@ import gc
 import ecsd
 import numpy as np
 import pytest
+from harness import Daemon
 from scene import BODY, Burning, Frozen, Health, Position, Velocity, flat, populated
 
 COUNT = 20_000
@@ -238,3 +239,18 @@ def test_numpy_gives_a_copy(world):
     bodies.position.numpy()[:] = 9
     np.array(bodies.position)[:] = 9
     assert bodies.position.max() == 5
+
+
+def test_what_a_full_daemon_cannot_pin_is_kept_in_the_client(tmp_path):
+    daemon = Daemon(tmp_path, "--memory", "--max-memory", "8M")
+    try:
+        world = ecsd.connect(daemon.url, token=daemon.token).world("full", [Velocity])
+        world.add_entities([Velocity], 50_000)
+        world.update()
+        bodies, trail = world.query(Velocity), []
+        for _ in range(25):
+            trail.append(bodies.velocity.copy())
+            bodies.velocity += 1
+        assert [each.numpy().mean() for each in trail] == list(range(25))
+    finally:
+        daemon.stop()

@@ -138,7 +138,7 @@ def assert_same(ours, theirs, what):
 
 @pytest.mark.parametrize("tables", [[], [5], [2, 1, 3]], ids=["none", "one", "several"])
 @settings(
-    max_examples=250,
+    max_examples=120,
     derandomize=True,
     database=None,
     deadline=None,

@@ -50,9 +50,11 @@ from .errors import (
     UnknownMethodError,
     UnknownWorldError,
 )
+from .events import Event, Gap, Observer
 from .pool import Pool
 from .qr_field import QRField
 from .query import QueryResult
+from .subscription import Delta, Mirror, Subscription
 from .world import World
 
 EntityId = int
@@ -70,15 +72,20 @@ __all__ = [
     "ConnectionFailedError",
     "CycleError",
     "Deferred",
+    "Delta",
     "Disabled",
     "EcsdError",
     "Entity",
     "EntityId",
+    "Event",
     "ForbiddenError",
+    "Gap",
     "LimitError",
+    "Mirror",
     "MissingComponentError",
     "MissingFieldError",
     "NotFoundError",
+    "Observer",
     "PendingError",
     "Pool",
     "Prefab",
@@ -87,6 +94,7 @@ __all__ = [
     "Relation",
     "StaleQueryError",
     "StorageError",
+    "Subscription",
     "UnauthorizedError",
     "UnknownComponentError",
     "UnknownEntityError",

@@ -77,6 +77,7 @@ class Block:
         self._connection = connection
         self._world = world
         self._calls: list[_Call] = []
+        self.afterwards: set[Callable[[], object]] = set()
 
     def add(self, method: str, params: Params, undos: Sequence[Undo], convert: Convert) -> Deferred:
         call = _Call(

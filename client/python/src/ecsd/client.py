@@ -9,7 +9,9 @@ from .address import DEFAULT_URL
 from .channel import Channel
 from .component import ComponentType
 from .connection import Connection, Endpoint
-from .world import World, define
+from .core import define
+from .history import FilePath, upload
+from .world import World
 
 
 class Client:
@@ -19,7 +21,7 @@ class Client:
         self.url = endpoint.url
         self._connection = Connection(endpoint)
         self._channels: weakref.WeakValueDictionary[str, Channel] = weakref.WeakValueDictionary()
-        self._keepers: list[Connection] = []
+        self._keepers: set[Connection] = set()
 
     def world(
         self,
@@ -33,16 +35,34 @@ class Client:
         Without `components` it must exist, and its classes come from the daemon. `options` go to
         the daemon's `create_world`, as `lifetime="memory"` does.
         """
-        channel = self._channels.setdefault(name, Channel(self._connection, name, is_shared=True))
+        channel = self._channel(name)
         if components is None and not options:
             described = channel.peek("describe_world", {})
         else:
-            definitions = define(components or (), extra_metadata)
-            described = channel.create({"components": definitions, "exist_ok": True, **options})
-            self._keepers += filter(None, [channel.keeper])
+            request = {"components": define(components or (), extra_metadata), "exist_ok": True}
+            described = channel.create("create_world", request | options)
+        self._keep(channel)
         world = World._on(channel, components or (), extra_metadata)
         world._schema.learn(described["components"])
         return world
+
+    def load(
+        self,
+        name: str,
+        path: FilePath,
+        components: Sequence[ComponentType] = (),
+        extra_metadata: list[str] | None = None,
+        *,
+        replace: bool = False,
+        lifetime: str | None = None,
+    ) -> World:
+        """Makes a world from what `World.save` wrote. One that exists is lost only to `replace`."""
+        channel = self._channel(name)
+        with channel.lock:
+            channel.expect_moves()
+            upload(channel, path, {"replace": replace, "lifetime": lifetime})
+        self._keep(channel)
+        return World._joined(channel, components, extra_metadata)
 
     def list_worlds(self) -> list[str]:
         return [world["world"] for world in self.call("list_worlds")]
@@ -67,6 +87,14 @@ class Client:
 
     def __repr__(self) -> str:
         return f"<Client of {self.url}>"
+
+    def _channel(self, name: str) -> Channel:
+        return self._channels.setdefault(name, Channel(self._connection, name, is_shared=True))
+
+    def _keep(self, channel: Channel) -> None:
+        """A `connection` world lasts as long as the client."""
+        if channel.keeper is not None:
+            self._keepers.add(channel.keeper)
 
 
 def connect(

@@ -73,13 +73,18 @@ class Connection:
         with self._lock:
             self._exchange(self._encoder.request(0, method, params), 0, False)
 
-    def next_notification(self, timeout: float | None = None) -> Notification | None:
-        """None if none comes in time, or a reply comes first. Other threads wait meanwhile."""
+    def next_notification(
+        self, timeout: float | None = None, *, is_due: bool = False
+    ) -> Notification | None:
+        """None if none comes in time, or a reply comes first. Other threads wait meanwhile.
+
+        If a message `is_due`, silence is an error once the connection's own time-out has passed.
+        """
         with self._lock:
             if self.notifications:
                 return self.notifications.popleft()
             wire = self._ready_wire()
-            if not wire.has_input(timeout):
+            if not is_due and not wire.has_input(timeout):
                 return None
             self._is_busy = True
             try:
@@ -92,9 +97,6 @@ class Connection:
         if content is not None:
             raise error_from_wire(*content)
         return None
-
-    def fileno(self) -> int:
-        return self._ready_wire().fileno()
 
     def close(self) -> None:
         self._reconnects = False

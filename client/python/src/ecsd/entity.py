@@ -7,7 +7,7 @@ import numpy as np
 from .arrays import ID, Array, from_column
 from .channel import Channel
 from .component import ChildOf, ComponentType
-from .field import Field
+from .field import Field, short_names
 from .live import live_value, was_just_stored
 from .params import term_params
 from .rows import HIDING_TAGS
@@ -69,12 +69,12 @@ class Entity:
         """
         described = self._read("get_data")
         fields = [self._schema.field(key) for key in described["data"]]
-        names = [field.name for field in fields]
+        entries = zip(short_names(fields), fields, described["data"].values(), strict=True)
         return {
             "components": _names(described["components"]),
             "data": {
-                field.name if names.count(field.name) == 1 else field.key: value
-                for field, value in zip(fields, described["data"].values(), strict=True)
+                name: value
+                for name, field, value in entries
                 if serialization_field is None or field.metadata[serialization_field] is not False
             },
         }

@@ -43,7 +43,7 @@ class UnknownWorldError(EcsdError, KeyError, code="unknown_world"):
     """No world has this name."""
 
 
-class UnknownComponentError(EcsdError, ValueError, code="unknown_component"):
+class UnknownComponentError(EcsdError, ValueError, KeyError, code="unknown_component"):
     """The world has no such component."""
 
 

@@ -5,7 +5,8 @@ as that of `obj((1,))`, is the bare value there; a larger one is nested lists.
 """
 
 import math
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgpack
@@ -116,6 +117,12 @@ class Field:
         for _ in self.shape if math.prod(self.shape) != 1 else ():
             column = from_column([item for cell in column for item in cell], OBJECT)
         return column.reshape(-1, *self.shape)
+
+
+def short_names(fields: Sequence[Field]) -> list[str]:
+    """Each one's bare name, or its key where two share a name."""
+    counts = Counter(field.name for field in fields)
+    return [field.name if counts[field.name] == 1 else field.key for field in fields]
 
 
 def why_not_packable(value: Any) -> str | None:

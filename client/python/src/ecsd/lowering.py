@@ -5,13 +5,13 @@ those of the installed numpy, and the daemon is told every cast.
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from .arrays import BOOL, NUMERIC_NAMES, Array, Dtype, Shape
-from .nodes import Kind, Node, cast, column, constant, operation
+from .nodes import CONSTANT, Node, cast, column, constant, operation
 from .rows import Rows
 
 MOST_AXES = 4  # in one entity's value
@@ -34,8 +34,16 @@ class Lazy:
     def _row_shape(self) -> Shape:
         return () if self._mask is not None and self._mask.shape else self._node.shape
 
+    def _reads_fields(self) -> bool:
+        return self._node.reads() or (self._mask is not None and self._mask.reads())
+
     def _probe(self) -> Array:
-        return np.empty((0, *self._row_shape), self._node.dtype)
+        return _no_rows(self._node.dtype, self._row_shape)
+
+
+@lru_cache(maxsize=1024)
+def _no_rows(dtype: Dtype, shape: Shape) -> Array:
+    return np.empty((0, *shape), dtype)
 
 
 Lowered: TypeAlias = tuple[Lazy, Node]  # the node, and an operand whose rows and mask it shares
@@ -45,27 +53,28 @@ class Operands:
     """The operands of an elementwise call, lined up by entity with the first lazy one."""
 
     def __init__(self, values: Sequence[Any], lead: Lazy | None = None) -> None:
-        if lead is None:
-            lead = next((value for value in values if isinstance(value, Lazy)), None)
+        for value in values:
+            if lead is None and isinstance(value, Lazy):
+                lead = value
         if lead is None or not lead._node.is_remote:
             raise Unsupported
         self.lead = lead
         self.probes: list[Any] = []
-        self._values = [self._line_up(value) for value in values]
+        self._values: list[Any] = []  # nodes, and what will be constants
+        for value in values:
+            self._values.append(self._line_up(value))
 
-    def node(self, index: int, dtype: Dtype) -> Node:
-        value = self._values[index]
+    def nodes(self, dtype: Dtype, which: slice = slice(None)) -> list[Node]:
+        """The operands, converted to a dtype."""
         if dtype not in NUMERIC_NAMES:
             raise Unsupported
-        if isinstance(value, Node):
-            return cast(value, dtype)
         try:
-            return constant(np.array(value, dtype))
+            return [
+                cast(value, dtype) if isinstance(value, Node) else constant(np.array(value, dtype))
+                for value in self._values[which]
+            ]
         except OverflowError:
             raise Unsupported from None
-
-    def nodes(self, dtype: Dtype) -> list[Node]:
-        return [self.node(index, dtype) for index in range(len(self._values))]
 
     def result(self, form: str, twin: Callable[..., Any], probe: Array, *nodes: Node) -> Lowered:
         """`probe` is what numpy gave for the probes."""
@@ -77,10 +86,11 @@ class Operands:
 
     def _line_up(self, value: Any) -> Any:
         if isinstance(value, Lazy):
-            self._check_aligned(value)
+            if value is not self.lead:
+                self._check_aligned(value)
             self.probes.append(value._probe())
             return value._node
-        if isinstance(value, float | int):
+        if isinstance(value, (float, int)):
             self.probes.append(value)
             return value
         array = np.asarray(value)
@@ -97,7 +107,7 @@ class Operands:
 
     def _check_aligned(self, other: Lazy) -> None:
         lead = self.lead
-        if other is not lead and not (
+        if not (
             other._node.is_remote
             and len(other._node.shape) == len(lead._node.shape)
             and lead._rows.same_as(other._rows)
@@ -169,7 +179,7 @@ def _shared_dtype(probes: list[Any]) -> Dtype:
 
 
 def _power_form(exponent: Node) -> str:
-    is_constant = exponent.kind is Kind.CONSTANT
+    is_constant = exponent.kind == CONSTANT
     if exponent.dtype.kind == "i" and not (is_constant and (exponent.source >= 0).all()):
         raise Unsupported  # numpy refuses a negative one
     if is_constant and exponent.shape == ():
@@ -186,7 +196,7 @@ def _matmul(left: Any, right: Any) -> Lowered:
     probe = operands.probes[0] @ right
     if right.ndim > 2:
         raise Unsupported
-    nodes = operands.node(0, probe.dtype), constant(right.astype(probe.dtype))
+    nodes = *operands.nodes(probe.dtype), constant(right.astype(probe.dtype))
     return operands.result("({0} @ {1})", np.matmul, probe, *nodes)
 
 
@@ -195,7 +205,7 @@ def _where(condition: Any, *choices: Any) -> Lowered:
         raise Unsupported
     operands = Operands([condition, *choices])
     probe = np.where(*operands.probes)
-    nodes = operands.node(0, BOOL), operands.node(1, probe.dtype), operands.node(2, probe.dtype)
+    nodes = operands.nodes(BOOL, slice(1)) + operands.nodes(probe.dtype, slice(1, 3))
     return operands.result("where({0}, {1}, {2})", np.where, probe, *nodes)
 
 

@@ -6,8 +6,8 @@ travel as `params` and `inputs`, so the daemon compiles each form once.
 
 import itertools
 from collections.abc import Callable, Collection, Iterator, Sequence
-from enum import Enum, auto
-from typing import Any
+from functools import lru_cache
+from typing import Any, Final
 
 from .arrays import NUMERIC_NAMES, Array, Dtype, Shape
 from .blocks import Undo
@@ -31,12 +31,12 @@ class Pin(str):
         self._unused.append(str(self))
 
 
-class Kind(Enum):
-    FIELD = auto()  # `source` is a Field
-    CONSTANT = auto()  # an array that all entities share
-    COLUMN = auto()  # an array with a row for each entity
-    PIN = auto()  # a Pin
-    OPERATION = auto()  # the numpy function that computes it from whole arrays
+# The kinds of node, and the `source` of each. An Enum's members are slow to look up.
+FIELD: Final = "field"  # a Field
+CONSTANT: Final = "constant"  # an array that all entities share
+COLUMN: Final = "column"  # an array with a row for each entity
+PIN: Final = "pin"  # a Pin
+OPERATION: Final = "operation"  # the numpy function that computes it from whole arrays
 
 
 class Node:
@@ -47,7 +47,7 @@ class Node:
 
     def __init__(
         self,
-        kind: Kind,
+        kind: str,
         source: Any,
         dtype: Dtype,
         shape: Shape,
@@ -68,9 +68,12 @@ class Node:
 
     def reads(self, keys: Collection[str] | None = None, beyond: Collection["Node"] = ()) -> bool:
         """Whether it reads these fields, or by default any, other than through `beyond`."""
-        if self.kind is Kind.FIELD:
+        if self.kind == FIELD:
             return keys is None or self.source.key in keys
-        return self not in beyond and any(node.reads(keys, beyond) for node in self.operands)
+        for node in () if self in beyond else self.operands:  # noqa: SIM110, as any() is slower
+            if node.reads(keys, beyond):
+                return True
+        return False
 
     def contains(self, part: "Node") -> bool:
         return self is part or any(node.contains(part) for node in self.operands)
@@ -86,40 +89,41 @@ class Node:
             return True
         if (self.kind, self.form, self.shape) != (other.kind, other.form, other.shape):
             return False
-        if self.kind is Kind.OPERATION:
+        if self.kind == OPERATION:
             return self.is_remote and all(map(Node.equals, self.operands, other.operands))
-        if self.kind in (Kind.FIELD, Kind.PIN):
+        if self.kind in (FIELD, PIN):
             return self.source is other.source
         return self.dtype == other.dtype and self.source.tobytes() == other.source.tobytes()
 
-    def become_pin(self, pin: Pin) -> Undo:
-        """In place, so that every expression of which it is a part follows."""
+    def become(self, kind: str, source: Any) -> Undo:
+        """Turns into a leaf. In place, so that every expression of which it is a part follows."""
         before = self.kind, self.source, self.form, self.operands, self.size
 
         def undo() -> None:
             self.kind, self.source, self.form, self.operands, self.size = before
 
-        self.kind, self.source, self.form, self.operands, self.size = Kind.PIN, pin, "", (), 1
+        self.kind, self.source, self.form, self.operands, self.size = kind, source, "", (), 1
         return undo
 
 
+@lru_cache(maxsize=4096)
 def field_node(field: Field) -> Node:
-    return Node(Kind.FIELD, field, field.dtype, field.shape, "" if field.is_computable else None)
+    return Node(FIELD, field, field.dtype, field.shape, "" if field.is_computable else None)
 
 
 def constant(value: Array) -> Node:
-    return Node(Kind.CONSTANT, value, value.dtype, value.shape)
+    return Node(CONSTANT, value, value.dtype, value.shape)
 
 
 def column(values: Array, *, is_remote: bool = True) -> Node:
-    return Node(Kind.COLUMN, values, values.dtype, values.shape[1:], "" if is_remote else None)
+    return Node(COLUMN, values, values.dtype, values.shape[1:], "" if is_remote else None)
 
 
 def operation(
     form: str | None, twin: Callable[..., Any], dtype: Dtype, shape: Shape, *operands: Node
 ) -> Node:
     """With no `form`, only numpy can compute it."""
-    return Node(Kind.OPERATION, twin, dtype, shape, form, operands)
+    return Node(OPERATION, twin, dtype, shape, form, operands)
 
 
 def copied(node: Node) -> Node:
@@ -143,16 +147,16 @@ class Program:
         self._names: dict[Node, str] = {}
 
     def text(self, node: Node) -> str:
-        if node.kind is Kind.OPERATION:
+        if node.kind == OPERATION:
             return node.form.format(*[self.text(operand) for operand in node.operands])
-        if node.kind is Kind.FIELD:
+        if node.kind == FIELD:
             return str(node.source.code)
         if node not in self._names:
             self._names[node] = name = f"_{len(self._names)}"
-            if node.kind is Kind.PIN:
+            if node.kind == PIN:
                 self._inputs[name] = {"pin": node.source}
             else:
-                values = self._params if node.kind is Kind.CONSTANT else self._inputs
+                values = self._params if node.kind == CONSTANT else self._inputs
                 values[name] = typed(node.source, node.shape)
         return self._names[node]
 

@@ -129,13 +129,15 @@ class QRField(Lazy, NDArrayOperatorsMixin):
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         outs = options.get("out", ())
         if method == "__call__":
-            with suppress(Unsupported):
+            try:
                 if not options:
                     lead, node = lower_ufunc(ufunc, inputs, None)
                     return Expression(lead._rows, node, lead._mask)
                 if len(options) == len(outs) == 1 and isinstance(outs[0], QRField):
                     outs[0]._apply(ufunc, inputs)
                     return outs[0]
+            except Unsupported:
+                pass
         return in_numpy(
             getattr(ufunc, method), inputs, options, inputs[:1] if method == "at" else ()
         )
@@ -176,7 +178,7 @@ class QRField(Lazy, NDArrayOperatorsMixin):
         place._rows, place._node, place._mask = self._rows, self._node, mask
         operands = Operands([value], place)
         place._probe()[...] = operands.probes[0]
-        return operands.node(0, self.dtype)
+        return operands.nodes(self.dtype)[0]
 
 
 class Expression(QRField):
@@ -188,7 +190,6 @@ class Expression(QRField):
     def __init__(self, rows: Rows, node: Node, mask: Node | None = None) -> None:
         self._rows, self._mask = rows, mask
         self._become(node)
-        rows.channel.hold(self)
 
     def __setitem__(self, key: Any, value: Any) -> None:
         with suppress(Unsupported):
@@ -217,6 +218,7 @@ class Expression(QRField):
     def _become(self, node: Node) -> None:
         self._node = node
         self._picked_from: Array | None = None
+        self._rows.channel.hold(self)
         if node.size > _LARGEST_EXPRESSION:
             with self._rows.channel.lock:
                 self._rows.pin(node)

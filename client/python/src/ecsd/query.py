@@ -7,14 +7,14 @@ import numpy as np
 
 from .arrays import ID, Array, from_column
 from .display import Preview
-from .field import Field
+from .field import Field, short_names
 from .indexing import plain_key
 from .params import program_values, term_params
 from .pool import Pool, pools_of
 from .qr_field import QRField, fetch
 from .rows import Rows
 from .schema import ComponentRef, Schema, Term
-from .tables import Columns, decode_columns, stream_slices, to_arrow, to_pandas
+from .tables import Columns, Slice, decode_columns, stream_slices, to_arrow, to_pandas
 from .view import FieldView, values_to_write
 
 if TYPE_CHECKING:
@@ -60,8 +60,7 @@ class QueryResult:
         if fields is None:
             described = self._rows.channel.peek("query", {**self._rows.subject(), "limit": 0})
             fields = [self._schema.field(each["name"]) for each in described["fields"]]
-        names = [field.name for field in fields]
-        return [field.name if names.count(field.name) == 1 else field.key for field in fields]
+        return short_names(fields)
 
     @property
     def pool_list(self) -> list[Pool]:
@@ -81,10 +80,10 @@ class QueryResult:
         """The ids as `entity`, and the fields as fixed-size lists."""
         return to_arrow(self.to_numpy(*fields), self.entity_ids)
 
-    def iter_slices(self, *fields: str) -> Iterator[tuple[Array, Columns]]:
+    def iter_slices(self, *fields: str) -> Iterator[Slice]:
         """Ids and columns as they are now, about 1 MiB at a time, however slowly they are read."""
-        chosen = {name: self._view(name)._field for name in fields or self.fields}
-        return stream_slices(self._rows, chosen)
+        keys = [self._view(name)._field.key for name in fields or self.fields]
+        return stream_slices(self._schema, self._rows, keys)
 
     def set_data(self, /, **values: Any) -> None:
         """Writes several fields at once: all of them, or none."""
@@ -137,8 +136,6 @@ class QueryResult:
         )
 
     def __getattr__(self, name: str) -> QRField:
-        if name.startswith("__") or name in self.__slots__:
-            raise AttributeError(name)
         return self._view(name)
 
     def __setattr__(self, name: str, value: Any) -> None:

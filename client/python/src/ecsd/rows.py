@@ -15,9 +15,9 @@ import numpy as np
 from .arrays import ID, Array, from_column
 from .blocks import Undo
 from .channel import Channel
-from .errors import StaleQueryError, UnknownEntityError
+from .errors import LimitError, StaleQueryError, UnknownEntityError
 from .field import Field
-from .nodes import Kind, Node, Pin, Program, column, field_node
+from .nodes import COLUMN, CONSTANT, FIELD, OPERATION, PIN, Node, Pin, Program, column, field_node
 from .wire import Params
 
 _TERM_KEYS = {"with", "without", "any"}
@@ -101,7 +101,7 @@ class Rows:
             self.count()
         if self._ids is None:
             self._ids = from_column(self.channel.get_pin(self._roster, "ids"), ID)
-        self._ids.flags.writeable = False
+        self._ids.flags.writeable = not len(self._ids)  # else np.random.permutation refuses it
         return self._ids
 
     def read(self, nodes: Sequence[Node]) -> list[Array]:
@@ -121,11 +121,9 @@ class Rows:
         """The rows in a node's values, which a pin may have kept from other times."""
         if node.reads():
             return self.count()
-        leaf = next(leaf for leaf in node.leaves() if leaf.kind is not Kind.CONSTANT)
+        leaf = next(leaf for leaf in node.leaves() if leaf.kind != CONSTANT)
         return (
-            len(leaf.source)
-            if leaf.kind is Kind.COLUMN
-            else self.channel.get_pin(leaf.source, "count")
+            len(leaf.source) if leaf.kind == COLUMN else self.channel.get_pin(leaf.source, "count")
         )
 
     def ask(self, method: str, params: Params) -> Any:
@@ -135,7 +133,10 @@ class Rows:
     def pin(self, node: Node) -> None:
         """Makes the daemon keep the node's values as they are now."""
         keep, undos = self._keeping([node])
-        self.channel.send("count", self._request({}, keep, is_write=True), None, undos)
+        try:
+            self.channel.send("count", self._request({}, keep, is_write=True), None, undos)
+        except LimitError:  # it has no room, so they are kept here
+            node.become(COLUMN, *self.read([node]))
 
     def send(self, method: str, params: Params) -> Any:
         """A request that changes no value. Returns how many entities it was for."""
@@ -199,7 +200,7 @@ class Rows:
     def _keeping(self, nodes: Sequence[Node]) -> tuple[Params, list[Undo]]:
         program = Program()
         keep = {Pin(self.channel.connection): program.text(node) for node in nodes}
-        undos = [node.become_pin(pin) for node, pin in zip(nodes, keep, strict=True)]
+        undos = [node.become(PIN, pin) for node, pin in zip(nodes, keep, strict=True)]
         return program.arguments(keep=keep), undos
 
     def _query(self, params: Params, call: Callable[..., Any]) -> Any:
@@ -212,7 +213,7 @@ class Rows:
 
     def _fetch(self, nodes: list[Node]) -> dict[Node, Array]:
         program = Program()
-        texts = [n.source.key if n.kind is Kind.FIELD else program.text(n) for n in nodes]
+        texts = [n.source.key if n.kind == FIELD else program.text(n) for n in nodes]
         params = program.arguments(fields=list(dict.fromkeys(texts)), ids=False)
         columns = self._query(params, self.channel.read)["columns"]
         return {
@@ -222,19 +223,19 @@ class Rows:
 
     def _compute(self, node: Node, fetched: dict[Node, Array]) -> Any:
         if node in fetched:
-            return node.source.shaped(fetched[node]) if node.kind is Kind.FIELD else fetched[node]
-        if node.kind is Kind.OPERATION:
+            return node.source.shaped(fetched[node]) if node.kind == FIELD else fetched[node]
+        if node.kind == OPERATION:
             with np.errstate(all="ignore"):  # the daemon gives no warnings either
                 return node.source(*[self._compute(part, fetched) for part in node.operands])
-        if node.kind is Kind.PIN:
+        if node.kind == PIN:
             return from_column(self.channel.get_pin(node.source, "values"), node.dtype, node.shape)
         return node.source.copy()
 
 
 def _fetched_parts(node: Node) -> list[Node]:
     """The largest parts that the daemon can supply."""
-    if node.kind in (Kind.COLUMN, Kind.CONSTANT):
+    if node.kind in (COLUMN, CONSTANT):
         return []
-    if node.is_remote or node.kind is Kind.FIELD:
+    if node.is_remote or node.kind == FIELD:
         return [node]
     return [part for operand in node.operands for part in _fetched_parts(operand)]

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Callable, Iterable, Mapping
+from inspect import isclass
 from operator import index
 from typing import Any, TypeAlias
 
@@ -24,6 +25,7 @@ class Schema:
         self.types: dict[str, ComponentType] = {}
         self.fields: dict[str, list[Field]] = {}  # by component
         self._by_name: dict[str, list[Field]] = {}  # under "x", and under "Position.x"
+        self._plain_queries: dict[tuple[Term, ...], tuple[dict[str, Any], list[Field]]] = {}
         self._describe = describe
         self.adopt(BUILT_IN)
 
@@ -38,6 +40,7 @@ class Schema:
                 self._by_name[field.key] = [field]
 
     def forget(self, name: str) -> None:
+        self._plain_queries.clear()
         self.types.pop(name, None)
         for field in self.fields.pop(name, ()):
             self._by_name[field.name].remove(field)
@@ -47,6 +50,15 @@ class Schema:
         """Makes a class for each of the daemon's components that has none."""
         definitions = self._describe() if definitions is None else definitions
         self.adopt([class_from(each) for each in definitions if each["name"] not in self.types])
+
+    def reconcile(self) -> None:
+        """Replaces the classes that no longer describe the daemon's components."""
+        definitions = self._describe()
+        current = {each["name"]: _layout(fields_of(class_from(each))) for each in definitions}
+        for name, component in list(self.types.items()):
+            if component not in BUILT_IN and current.get(name) != _layout(self.fields[name]):
+                self.forget(name)
+        self.learn(definitions)
 
     def type_of(self, component: ComponentRef) -> ComponentType:
         return self.types[self.name_of(component)]
@@ -92,9 +104,22 @@ class Schema:
                     fields[field] = None
         return list(fields)
 
+    def plain_query(self, include: tuple[Term, ...]) -> tuple[dict[str, Any], list[Field]]:
+        """The match and the fields of a query without filters, which a game repeats every frame."""
+        are_classes = all(map(isclass, include))
+        found = self._plain_queries.get(include) if are_classes else None
+        if found is None:
+            terms = self.terms(include)
+            found = {"with": terms}, self.fields_in(terms, one_each=True)
+            if are_classes:
+                self._plain_queries[include] = found
+        return found
+
     def field(self, name: str, among: list[Field] | None = None) -> Field:
         """The field with this bare or qualified name: one of `among`, or else of the world."""
-        found = self.candidates(name, among)
+        found = self._by_name.get(name, [])
+        if len(found) != 1 or (among is not None and found[0] not in among):
+            found = self.candidates(name, among)
         if len(found) == 1:
             return found[0]
         if found:
@@ -124,6 +149,10 @@ class Schema:
             else:
                 columns[field.key] = field.column_to_wire(array)
         return {"data": data, "columns": columns} if columns else {"data": data}
+
+
+def _layout(fields: list[Field]) -> list[tuple[Any, ...]]:
+    return [(field.name, field.kind, field.shape) for field in fields]
 
 
 def _hint(name: str, known: Iterable[str]) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from .arrays import ID, Array, from_column
 from .core import WorldCore
-from .nodes import Kind
+from .nodes import FIELD
 from .qr_field import QRField
 from .view import FieldView
 
@@ -62,6 +62,6 @@ class Space(WorldCore):
 
 
 def _search(position: QRField, **params: Any) -> Any:
-    if not isinstance(position, FieldView) or position._node.kind is not Kind.FIELD:
+    if not isinstance(position, FieldView) or position._node.kind != FIELD:
         raise TypeError("expected a whole field of a result, such as qr.position")
     return position._rows.ask("neighbors", {"field": position._field.key, **params})

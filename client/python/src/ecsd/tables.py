@@ -1,21 +1,30 @@
 """Columns in other forms: slice by slice, and as pandas and Arrow tables."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import closing
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from .arrays import ID, OBJECT, Array, from_column
-from .connection import Connection
-from .field import Field
+from .field import Field, short_names
 from .rows import Rows
+from .schema import Schema
+from .wire import Params
 
 if TYPE_CHECKING:
     import pandas
     import pyarrow  # type: ignore[import-untyped]
 
 Columns: TypeAlias = dict[str, Array]
+
+_FIELD_NAME = re.compile(r"\w+(\.\w+)?")
+
+
+class Slice(NamedTuple):
+    ids: Array
+    columns: Columns
 
 
 def decode_columns(columns: Mapping[str, Any], fields: Mapping[str, Field]) -> Columns:
@@ -27,24 +36,34 @@ def decode_columns(columns: Mapping[str, Any], fields: Mapping[str, Field]) -> C
     }
 
 
-def decode_slice(content: Mapping[str, Any], fields: Mapping[str, Field]) -> tuple[Array, Columns]:
-    return from_column(content["ids"], ID), decode_columns(content["columns"], fields)
+def decode_slice(content: Mapping[str, Any], fields: Mapping[str, Field]) -> Slice:
+    return Slice(from_column(content["ids"], ID), decode_columns(content["columns"], fields))
 
 
-def stream_slices(rows: Rows, fields: Mapping[str, Field]) -> Iterator[tuple[Array, Columns]]:
-    # On a connection of its own, the daemon waits for the reader, who can make calls meanwhile.
-    rows.channel.catch_up()
-    request = {"fields": [field.key for field in fields.values()], "stream": True}
-    connection = Connection(rows.channel.connection.endpoint, reconnects=False)
-    connection.start("query", {"world": rows.channel.name, **rows.subject(), **request})
-    first = connection.next_notification()
+def described_fields(schema: Schema, descriptions: list[Params]) -> dict[str, Field]:
+    """How to decode the columns that a reply describes, which may be computed. `Component.field`
+    goes by its bare name, unless another has the same."""
+    fields = []
+    for each in descriptions:
+        key, shape = each["name"], tuple(each["shape"])
+        known = next(iter(schema.candidates(key)), None) if _FIELD_NAME.fullmatch(key) else None
+        if known is not None and known.holds_cells:
+            shape = known.shape
+        field = Field("", key if known is None else known.name, {**each, "shape": shape})
+        field.key = key
+        fields.append(field)
+    return dict(zip(short_names(fields), fields, strict=True))
 
-    def slices() -> Iterator[tuple[Array, Columns]]:
-        with closing(connection):
-            message = first
-            while message is not None:
-                yield decode_slice(message.content, fields)
-                message = connection.next_notification()
+
+def stream_slices(schema: Schema, rows: Rows, keys: list[str]) -> Iterator[Slice]:
+    contents = rows.channel.stream("query", {**rows.subject(), "fields": keys})
+
+    def slices() -> Iterator[Slice]:
+        fields: dict[str, Field] = {}
+        with closing(contents):
+            for content in contents:
+                fields = fields or described_fields(schema, content["fields"] if keys else [])
+                yield decode_slice(content, fields)
 
     return slices()
 

@@ -12,7 +12,7 @@ from .field import REFUSALS, Field
 from .indexing import as_mask, indexed, is_every, is_integer, plain_key, split_key
 from .live import Origin, live_part, was_just_stored
 from .lowering import Lazy, Unsupported, lower_ufunc
-from .nodes import Kind, Node, copied, field_node
+from .nodes import FIELD, Node, copied, field_node
 from .qr_field import Expression, QRField
 from .rows import Rows
 
@@ -34,8 +34,7 @@ class FieldView(QRField):
     def __iter__(self) -> Iterator[Any]:
         if self.ndim == 1:
             return super().__iter__()
-        values, ids = self._read_whole(), self._rows.ids()
-        return (self._live_row(int(ids[row]), values[row]) for row in range(len(ids)))
+        return self._live_rows()
 
     def __setitem__(self, key: Any, value: Any) -> None:
         parts = split_key(key, self.ndim)
@@ -68,17 +67,18 @@ class FieldView(QRField):
         if not is_integer(first):
             return self._frozen()[plain_key(key)]
         row = self._on(self._rows.part([first]))._within(inner)
-        if row.ndim == 1:
-            return row.numpy()[0]
-        return row._live_row(int(row._rows.ids()[0]), row._read_whole()[0])
+        return next(iter(row))
 
-    def _read_whole(self) -> Array:
-        return self._rows.read([field_node(self._field)])[0]
-
-    def _live_row(self, entity: int, whole: Array) -> Any:
-        whole = whole[...]
-        origin = Origin(self._rows.channel, entity, self._field, whole)
-        return live_part(origin, self._part_of(whole[None])[0], self._places())
+    def _live_rows(self) -> Iterator[Any]:
+        """Reads at once, and wraps each row when it is asked for."""
+        channel, field, places = self._rows.channel, self._field, self._places()
+        (whole,) = self._rows.read([field_node(field)])
+        wholes = (whole[row, ...] for row in range(len(whole)))
+        rows = zip(self._rows.ids().tolist(), wholes, self._part_of(whole), strict=True)
+        return (
+            live_part(Origin(channel, entity, field, values), part, places)
+            for entity, values, part in rows
+        )
 
     def _places(self) -> Any:
         return self._part_of(self._field.places()[None])[0]
@@ -86,7 +86,7 @@ class FieldView(QRField):
     def _part_of(self, whole: Array, node: Node | None = None) -> Any:
         """This view's part of an array of the whole field."""
         node = node or self._node
-        if node.kind is Kind.FIELD:
+        if node.kind == FIELD:
             return whole
         return node.source(self._part_of(whole, node.operands[0]))
 
@@ -101,10 +101,10 @@ class FieldView(QRField):
         """`self[...] = value`."""
         if isinstance(value, FieldView) and self._is_same_place(value):
             return  # the end of `place += x`
-        if isinstance(value, Lazy) or self._node.kind is not Kind.FIELD:
+        if isinstance(value, Lazy) or self._node.kind != FIELD:
             with suppress(Unsupported):
                 return self._run_assignment(value, None)
-        if self._node.kind is not Kind.FIELD:
+        if self._node.kind != FIELD:
             return self._scatter(..., value)
         self._rows.write("set_data", values_to_write(self._field, value), (self._field.key,))
 

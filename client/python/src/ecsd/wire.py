@@ -84,9 +84,6 @@ class Wire:
         self._scratch = np.empty(_RECEIVE_BYTES, np.uint8).data
         self._fed_bytes = 0
 
-    def fileno(self) -> int:
-        return self._socket.fileno()
-
     def send(self, buffers: list[Buffer]) -> None:
         done = 0
         while done < len(buffers):

@@ -1,7 +1,5 @@
 """World: entities, their components and their systems, kept by the daemon."""
 
-import os
-import secrets
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from operator import index, itemgetter
@@ -10,30 +8,28 @@ from typing import TYPE_CHECKING, Any
 from .arrays import ID, Array, from_column
 from .blocks import Batch, Pipeline
 from .channel import Channel
-from .component import BUILT_IN, ComponentType
-from .connection import Connection, Endpoint
-from .daemon import PRIVATE_DAEMON
-from .definitions import check_class, definition_of, fields_of
+from .component import ComponentType
+from .core import define
 from .display import Preview
 from .entity import Entity
 from .errors import UnknownEntityError
+from .history import History
 from .params import Filters, ids_of, match_of
 from .pool import Pool, pools_of
 from .query import QueryResult
+from .registry import Registry
 from .rows import Rows
-from .schema import ComponentRef, Term
+from .schema import Term
 from .space import Space
 from .systems import Systems
+from .watching import Watching
 from .wire import Params
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-# A field with one of these names could not be reached as an attribute, or given as a keyword.
-RESERVED_NAMES = {*dir(Entity), *dir(QueryResult), "component", "components"}
 
-
-class World(Systems, Space):
+class World(Registry, Systems, Space, History, Watching):
     """`World(components)` is a fresh private world, which ends with this object or its program.
 
     It is on the daemon at ECSD_URL, or else on one that the program starts. For a world that others
@@ -47,48 +43,10 @@ class World(Systems, Space):
         **options: Any,
     ) -> None:
         definitions = define(components, extra_metadata)
-        connection = Connection(Endpoint(os.environ.get("ECSD_URL") or PRIVATE_DAEMON.url()))
-        channel = Channel(connection, f"private_{secrets.token_hex(12)}", is_shared=False)
-        channel.create({"components": definitions, "lifetime": "connection", **options})
+        channel = Channel.private()
+        request = {"components": definitions, "lifetime": "connection", **options}
+        channel.create("create_world", request)
         self._attach(channel, components, extra_metadata)
-
-    # Components
-
-    @property
-    def component_name_to_type(self) -> dict[str, ComponentType]:
-        """The classes that were given, and ones made for the world's other components."""
-        self._schema.learn()
-        return {name: each for name, each in self._schema.types.items() if each not in BUILT_IN}
-
-    @property
-    def component_names(self) -> list[str]:
-        return list(self.component_name_to_type)
-
-    @property
-    def component_types(self) -> set[ComponentType]:
-        return set(self.component_name_to_type.values())
-
-    @property
-    def field_to_component(self) -> dict[str, ComponentType]:
-        types = self.component_name_to_type.values()
-        return {field.name: each for each in types for field in fields_of(each)}
-
-    @property
-    def pools(self) -> dict[tuple[str, ...], Pool]:
-        """Read-only views of the tables, under the names of their components."""
-        return pools_of(self._schema, Rows(self._channel, {"with": []}))
-
-    def register(self, *components: ComponentType) -> None:
-        """Adds components to the world."""
-        self._channel.send("register", {"components": define(components, self.extra_metadata)})
-        self._schema.adopt(components)
-
-    def unregister(self, component: ComponentRef, *, despawn_holders: bool = False) -> None:
-        """Deletes a component from the world, and from every entity, now."""
-        name = self._schema.name_of(component)
-        holders = "despawn" if despawn_holders else "remove"
-        self._channel.tick("unregister", {"component": name, "holders": holders})
-        self._schema.forget(name)
 
     # Entities
 
@@ -123,13 +81,22 @@ class World(Systems, Space):
 
     def query(self, *include: Term, **filters: "Unpack[Filters]") -> QueryResult:
         """The entities that have all of `include` and pass the filters, such as `exclude`."""
-        match = match_of(self._schema, include, filters)
-        fields = self._schema.fields_in(match["with"], one_each=True)
-        return QueryResult(self._schema, Rows(self._channel, match), fields)
+        schema = self._schema
+        if filters:
+            match = match_of(schema, include, filters)
+            fields = schema.fields_in(match["with"], one_each=True)
+        else:
+            match, fields = schema.plain_query(include)
+        return QueryResult(schema, Rows(self._channel, match), fields)
 
     def select(self, ids: Iterable[Any]) -> QueryResult:
         """These entities, in this order, as a result with the fields that they all have."""
         return QueryResult(self._schema, Rows(self._channel, None, ids_of(ids)), None)
+
+    @property
+    def pools(self) -> dict[tuple[str, ...], Pool]:
+        """Read-only views of the tables, under the names of their components."""
+        return pools_of(self._schema, Rows(self._channel, {"with": []}))
 
     def __len__(self) -> int:
         """The entities, counting staged spawns and not staged despawns."""
@@ -143,7 +110,10 @@ class World(Systems, Space):
 
     def update(self, dt: float | None = None, steps: int | None = None) -> Any:
         """Applies what is staged and runs the systems, `steps` times. `dt` defaults to 1/60."""
-        return self._channel.tick("update", {"dt": dt, "steps": steps})
+        result = self._channel.tick("update", {"dt": dt, "steps": steps})
+        if self._hooks is not None:
+            self._channel.when_landed(self.dispatch)
+        return result
 
     # Calls
 
@@ -163,6 +133,8 @@ class World(Systems, Space):
 
     def close(self) -> None:
         """Ends a private world now. Others stay in the daemon."""
+        if self._hooks is not None:
+            self._hooks.close()
         self._channel.close()
 
     def __enter__(self) -> "World":
@@ -200,25 +172,6 @@ class World(Systems, Space):
                 request[option] = values.pop(option)
         fields = among if request.get("prefab") is None else None
         return request | self._schema.initial_values(values, fields, allow_columns=allow_columns)
-
-
-def define(components: Iterable[ComponentType], extra_metadata: list[str] | None) -> list[Params]:
-    """Checks the classes, and returns them as the daemon's definitions."""
-    if not isinstance(extra_metadata, list | None):
-        raise TypeError(f"extra_metadata must be a list of keys, got {extra_metadata!r}")
-    definitions = []
-    taken: dict[str, str] = {}
-    for component in components:
-        check_class(component, extra_metadata or ())
-        for field in fields_of(component):
-            if field.name in RESERVED_NAMES:
-                raise ValueError(f"{field.key}: entities or results use this name themselves")
-            if field.name in taken:
-                raise ValueError(f"{field.key} has the same name as {taken[field.name]}")
-            taken[field.name] = field.key
-        if component not in BUILT_IN:
-            definitions.append(definition_of(component))
-    return definitions
 
 
 def _check_id(entity: Any) -> Any:
