@@ -1,10 +1,9 @@
 """Neighbours among moving points, beside SciPy's k-d tree."""
 
+import ecsd
 import numpy as np
 from group import Row, main, median_ns, report
 from scipy.spatial import cKDTree
-
-import ecsd
 
 COUNT = 100_000
 ROUNDS = 9
