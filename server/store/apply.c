@@ -46,7 +46,7 @@ void apply_staged(World *world, Arena *arena, Applied *counts) {
     for (size_t i = 0; i < world->staged.command_count; i++) {
         applier.command = staged_command(world, i);
         world->author = applier.command->author;
-        step_report(world, (Step){STEP_COMMAND, .command = i});
+        step_report(world, (ApplyStep){STEP_COMMAND, .command = i});
         apply_command(&applier);
     }
     paged_clear(&applier.dying);

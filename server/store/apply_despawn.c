@@ -71,7 +71,7 @@ static void release_sources(Reaper *reaper, const BusySide *busy, Entity target,
         Entity entity = entity_of_number(&world->entities, source);
         Part pair = {busy->component->id, target};
         if (busy->component->despawns_sources) {
-            step_report(world, (Step){STEP_CASCADE, .entity = entity, .part = pair});
+            step_report(world, (ApplyStep){STEP_CASCADE, .entity = entity, .part = pair});
             condemn(reaper, entity, source);
             reaper->applier->has_cascaded = true;
         } else {

@@ -60,9 +60,9 @@ static void copy_out(Applier *applier, const RowSet *leavers, Departure *departu
         uint32_t leaving =
             row_bits_list(row_set_bits(leavers, departure->chunk), departure->chunk, rows);
         Span span = {rows, .count = leaving};
-        step_report(applier->world, (Step){STEP_MOVING, .rows = span, .to = departure->to});
+        step_report(applier->world, (ApplyStep){STEP_MOVING, .rows = span, .to = departure->to});
         rows_move(applier->world, applier->arena, span, departure->to);
-        step_report(applier->world, (Step){.kind = STEP_MOVED});
+        step_report(applier->world, (ApplyStep){.kind = STEP_MOVED});
         arena_rewind(applier->arena, mark);
     }
 }
@@ -72,11 +72,11 @@ static bool hand_over(World *world, const RowBits *leavers, ChunkId id, TableId 
     if (!row_bits_cover(leavers, all.count)) {
         return false;
     }
-    step_report(world, (Step){STEP_MOVING, .rows = all, .to = to});
+    step_report(world, (ApplyStep){STEP_MOVING, .rows = all, .to = to});
     if (!rows_hand_over(world, id, to)) {
         return false;
     }
-    step_report(world, (Step){.kind = STEP_HANDED_OVER});
+    step_report(world, (ApplyStep){.kind = STEP_HANDED_OVER});
     return true;
 }
 

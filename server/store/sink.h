@@ -27,28 +27,28 @@ typedef struct Change {
 } Change;
 
 // How the tick goes about a change, as opposed to what it changes.
-typedef enum StepKind {
+typedef enum ApplyStepKind {
     STEP_COMMAND,     // staged command number `command` is next; all spawned rows are already born
     STEP_MOVING,      // `rows`, of one table, are about to leave it for `to`, which may be NO_TABLE
     STEP_MOVED,       // they were copied
     STEP_HANDED_OVER, // or their chunk went whole. If neither follows, they did not move.
     STEP_CASCADE,     // `entity` is to die, because the target of its pair `part` does
-} StepKind;
+} ApplyStepKind;
 
-typedef struct Step {
-    StepKind kind;
+typedef struct ApplyStep {
+    ApplyStepKind kind;
     size_t command;
     Span rows;
     TableId to;
     Entity entity;
     Part part;
-} Step;
+} ApplyStep;
 
 // Its functions may read the world, and must neither change nor retain it.
 struct Sink {
     void (*report)(void *context, const World *world, const Change *change);
     void *context;
-    void (*step)(void *context, const World *world, const Step *step); // may be NULL
+    void (*step)(void *context, const World *world, const ApplyStep *step); // may be NULL
     Sink *next;
 };
 
@@ -64,7 +64,7 @@ static inline bool changes_are_watched(const World *world) {
 void change_report(World *world, const Change *change);
 void change_report_entity(World *world, ChangeKind kind, Part part, Entity entity);
 
-static inline void step_report(const World *world, Step step) {
+static inline void step_report(const World *world, ApplyStep step) {
     for (const Sink *sink = world->sink; sink != NULL; sink = sink->next) {
         if (sink->step != NULL) {
             sink->step(sink->context, world, &step);

@@ -191,7 +191,7 @@ static void note_bystander(Tracer *tracer, size_t table, Bystander bystander) {
     note_swap(tracer, table, &tracer->scratch);
 }
 
-static void on_step(void *context, const World *world, const Step *step) {
+static void on_step(void *context, const World *world, const ApplyStep *step) {
     Tracer *tracer = context;
     const Move *move = &tracer->move;
     switch (step->kind) {
