@@ -1,8 +1,7 @@
 """What the journal and a trace cost in a world of a million entities."""
 
-from group import Row, main, median_ns, report
-
 import ecsd
+from group import Row, main, median_ns, report
 
 COUNT = 1_000_000
 
