@@ -1,7 +1,7 @@
 #include "server/command/lineup.h"
 
 #include "server/base/message_edit.h"
-#include "server/command/roster.h"
+#include "server/command/roll.h"
 #include "server/command/subject.h"
 
 // The entities that are still in line, and the places that they had.
@@ -23,9 +23,9 @@ static Survivors find_living(const Call *call, const void *ids, size_t count) {
     return living;
 }
 
-static bool keep_those_in(Arena *arena, const Block *roster, Survivors *survivors, Error *err) {
+static bool keep_those_in(Arena *arena, const Block *roll, Survivors *survivors, Error *err) {
     uint32_t *found = NULL;
-    if (!roster_locate(arena, roster, survivors->ids, survivors->count, &found, err)) {
+    if (!roll_locate(arena, roll, survivors->ids, survivors->count, &found, err)) {
         return false;
     }
     size_t kept = 0;
@@ -46,7 +46,7 @@ bool lineup_follow(Call *call, const void *ids, size_t count, const Message *mat
     Survivors survivors = find_living(call, ids, count);
     for (size_t i = 0; i < pin_count; i++) {
         ArenaMark mark = arena_mark(call->arena);
-        if (!keep_those_in(call->arena, pins[i]->roster, &survivors, err)) {
+        if (!keep_those_in(call->arena, pins[i]->roll, &survivors, err)) {
             return false;
         }
         arena_rewind(call->arena, mark);
@@ -60,8 +60,8 @@ bool lineup_follow(Call *call, const void *ids, size_t count, const Message *mat
     for (size_t i = 0; subject.id_places != NULL && i < subject.selection.count; i++) {
         survivors.places[i] = survivors.places[subject.id_places[i]];
     }
-    Block *roster = roster_new(call->world, call->arena, &subject.selection);
-    *lineup = (Lineup){roster, count, survivors.places};
+    Block *roll = roll_new(call->world, call->arena, &subject.selection);
+    *lineup = (Lineup){roll, count, survivors.places};
     return true;
 }
 
@@ -107,13 +107,13 @@ static bool arrange_pin(Call *call, const Lineup *lineup, Text name, Message *co
     }
     // The request may yet replace the pin.
     const void *values = block_data(arena_take(arena, block_retain(pin->values)));
-    size_t count = roster_count(lineup->roster);
+    size_t count = roll_count(lineup->roll);
     size_t row_bytes = type_row_bytes(&pin->type);
     const Entity *ids = NULL;
     uint32_t *places = NULL;
-    if (!roster_equal(pin->roster, lineup->roster) &&
-        !(roster_ids(arena, lineup->roster, &ids, err) &&
-          roster_locate(arena, pin->roster, ids, count, &places, err) &&
+    if (!roll_equal(pin->roll, lineup->roll) &&
+        !(roll_ids(arena, lineup->roll, &ids, err) &&
+          roll_locate(arena, pin->roll, ids, count, &places, err) &&
           gather(arena, values, row_bytes, places, count, &values, err))) {
         return false;
     }
@@ -122,7 +122,7 @@ static bool arrange_pin(Call *call, const Lineup *lineup, Text name, Message *co
 }
 
 static bool arrange_given(Arena *arena, const Lineup *lineup, Message *column, Error *err) {
-    size_t count = roster_count(lineup->roster);
+    size_t count = roll_count(lineup->roll);
     size_t given = lineup->given_count;
     const void *kept = NULL;
     Text bin;
@@ -150,7 +150,7 @@ bool lineup_arrange(Call *call, const Lineup *lineup, Message *column, Error *er
         return arrange_pin(call, lineup, name, column, err);
     }
     // Following keeps the order, so if nothing was left out then nothing has to move.
-    if (lineup->given_places == NULL || lineup->given_count == roster_count(lineup->roster)) {
+    if (lineup->given_places == NULL || lineup->given_count == roll_count(lineup->roll)) {
         return true;
     }
     const Message *inner = message_map(column, &typed) ? map_find(typed, TEXT("value")) : NULL;

@@ -7,7 +7,7 @@
 #include "server/command/pins.h"
 
 typedef struct Lineup {
-    Block *roster;
+    Block *roll;
     // If it has followed: how many rows the client's columns have, and the place of each entity.
     size_t given_count;
     const uint32_t *given_places;

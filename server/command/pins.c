@@ -3,7 +3,7 @@
 
 #include "server/base/limits.h"
 #include "server/command/commands.h"
-#include "server/command/roster.h"
+#include "server/command/roll.h"
 #include "server/command/session.h"
 
 // What the session's table holds. The key points into the pin's name.
@@ -13,7 +13,7 @@ typedef struct Entry {
 } Entry;
 
 static void pin_hold(Pin *pin, Hold hold) {
-    block_hold(pin->roster, hold);
+    block_hold(pin->roll, hold);
     block_hold(pin->values, hold);
 }
 
@@ -77,10 +77,10 @@ typedef struct GetPinArgs {
     Text part;
 } GetPinArgs;
 
-static bool return_ids(Call *call, const Block *roster, Error *err) {
+static bool return_ids(Call *call, const Block *roll, Error *err) {
     const Entity *ids = NULL;
-    size_t bytes = roster_count(roster) * sizeof(Entity);
-    if (!roster_ids(call->arena, roster, &ids, err) || !call_admit_reply(call, bytes, err)) {
+    size_t bytes = roll_count(roll) * sizeof(Entity);
+    if (!roll_ids(call->arena, roll, &ids, err) || !call_admit_reply(call, bytes, err)) {
         return false;
     }
     msgpack_pack_bin_with_body(call_result(call), ids, bytes);
@@ -96,10 +96,10 @@ static bool get_pin(Call *call, void *arguments, Error *err) {
         return false;
     }
     if (part == PART_IDS) {
-        return return_ids(call, pin->roster, err);
+        return return_ids(call, pin->roll, err);
     }
     if (part == PART_COUNT) {
-        msgpack_pack_uint64(call_result(call), roster_count(pin->roster));
+        msgpack_pack_uint64(call_result(call), roll_count(pin->roll));
     } else if (pin->values != NULL) {
         msgpack_pack_bin(call_result(call), pin->values->bytes);
         outbox_share(call->outbox, pin->values, block_data(pin->values), pin->values->bytes);

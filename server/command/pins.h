@@ -13,8 +13,8 @@
 typedef struct Pin {
     Cell *name;
     uint64_t tick, epoch;
-    Block *roster;
-    Block *values; // side by side, in the roster's order; NULL if it has only the rows
+    Block *roll;
+    Block *values; // side by side, in the roll's order; NULL if it has only the rows
     Type type;
 } Pin;
 
@@ -28,8 +28,8 @@ bool pin_resolve(const Session *session, Text name, const Pin **pin, Error *err)
 bool pin_store(Call *call, Text name, Pin pin, Error *err);
 
 // Pins the values of `expressions`, which maps names to text, for a subject whose rows are the
-// roster's. The inputs must be plain.
-bool pins_keep(Call *call, Map expressions, const SubjectArgs *subject, Map inputs, Block *roster,
+// roll's. The inputs must be plain.
+bool pins_keep(Call *call, Map expressions, const SubjectArgs *subject, Map inputs, Block *roll,
                Error *err);
 
 void pins_release(Session *session);

@@ -2,7 +2,7 @@
 #include "server/base/limits.h"
 #include "server/command/pins.h"
 #include "server/command/programs.h"
-#include "server/command/roster.h"
+#include "server/command/roll.h"
 #include "server/query/run.h"
 
 typedef struct Keeping {
@@ -27,12 +27,12 @@ static bool decode_expressions(Arena *arena, Map expressions, Keeping *keeping, 
     return true;
 }
 
-static bool make_room(Call *call, const Program *program, Block *roster, Keeping *keeping,
+static bool make_room(Call *call, const Program *program, Block *roll, Keeping *keeping,
                       Error *err) {
     Pool *pool = call->world->pool;
     for (size_t i = 0; i < keeping->count; i++) {
         Type type = program_result(program, i)->type;
-        size_t bytes = roster_count(roster) * type_row_bytes(&type);
+        size_t bytes = roll_count(roll) * type_row_bytes(&type);
         if (type.dtype == ECSD_STR || program->selected != EVERY_ROW) {
             return FAIL(err, ECSD_BAD_VALUE, "a pin keeps numbers or bools, for every entity");
         }
@@ -43,7 +43,7 @@ static bool make_room(Call *call, const Program *program, Block *roster, Keeping
             return false;
         }
         Block *values = arena_take(call->arena, block_new(pool, bytes, NULL));
-        keeping->pins[i] = (Pin){.roster = roster, .values = values, .type = type};
+        keeping->pins[i] = (Pin){.roll = roll, .values = values, .type = type};
     }
     return true;
 }
@@ -59,8 +59,8 @@ static void keep_tile(void *context, const Tile *tile) {
     }
 }
 
-static bool compute(Call *call, const SubjectArgs *args, Map inputs, Block *roster,
-                    Keeping *keeping, Error *err) {
+static bool compute(Call *call, const SubjectArgs *args, Map inputs, Block *roll, Keeping *keeping,
+                    Error *err) {
     Subject subject;
     Program *program = NULL;
     Run run;
@@ -70,10 +70,10 @@ static bool compute(Call *call, const SubjectArgs *args, Map inputs, Block *rost
         !subject_compile(call, &subject, keeping->sections, keeping->count, &program, err)) {
         return false;
     }
-    if (subject.selection.count != roster_count(roster)) {
+    if (subject.selection.count != roll_count(roll)) {
         return FAIL(err, ECSD_STALE_EPOCH, "the pinned rows do not all match");
     }
-    if (!make_room(call, program, roster, keeping, err) ||
+    if (!make_room(call, program, roll, keeping, err) ||
         !run_open(&run, call->scope, program, &subject.selection, err)) {
         return false;
     }
@@ -81,11 +81,11 @@ static bool compute(Call *call, const SubjectArgs *args, Map inputs, Block *rost
     return true;
 }
 
-bool pins_keep(Call *call, Map expressions, const SubjectArgs *subject, Map inputs, Block *roster,
+bool pins_keep(Call *call, Map expressions, const SubjectArgs *subject, Map inputs, Block *roll,
                Error *err) {
     Keeping keeping;
     bool is_kept = decode_expressions(call->arena, expressions, &keeping, err) &&
-                   compute(call, subject, inputs, roster, &keeping, err);
+                   compute(call, subject, inputs, roll, &keeping, err);
     call->scope = NULL; // the command itself opens another
     for (size_t i = 0; is_kept && i < keeping.count; i++) {
         is_kept = pin_store(call, keeping.names[i], keeping.pins[i], err);

@@ -3,7 +3,7 @@
 #include "server/base/limits.h"
 #include "server/base/message_edit.h"
 #include "server/command/lineup.h"
-#include "server/command/roster.h"
+#include "server/command/roll.h"
 #include "server/store/names.h"
 
 typedef struct PinsArgs {
@@ -89,12 +89,12 @@ static bool collect_used(Request *request, Error *err) {
 }
 
 // The entities that the request selects now. A filter's stay the same for the rest of a tick.
-static bool find_current(const Request *request, const Pin *rows, Block **roster, Error *err) {
+static bool find_current(const Request *request, const Pin *rows, Block **roll, Error *err) {
     Call *call = request->call;
     const World *world = call->world;
     if (request->is_filtered && rows != NULL && rows->tick == world->tick &&
         rows->epoch == world->epoch) {
-        *roster = arena_take(call->arena, block_retain(rows->roster));
+        *roll = arena_take(call->arena, block_retain(rows->roll));
         return true;
     }
     Subject subject;
@@ -107,13 +107,13 @@ static bool find_current(const Request *request, const Pin *rows, Block **roster
                               err)) {
         return false;
     }
-    *roster = roster_new(world, call->arena, &subject.selection);
+    *roll = roll_new(world, call->arena, &subject.selection);
     return true;
 }
 
-static bool all_line_up(const Request *request, const Block *roster) {
+static bool all_line_up(const Request *request, const Block *roll) {
     for (size_t i = 0; i < request->used_count; i++) {
-        if (!roster_equal(request->used[i]->roster, roster)) {
+        if (!roll_equal(request->used[i]->roll, roll)) {
             return false;
         }
     }
@@ -142,31 +142,31 @@ static bool line_up(Request *request, Error *err) {
         !find_current(request, rows, &current, err)) {
         return false;
     }
-    const Block *expected = rows != NULL && !pins->renew.value ? rows->roster : current;
-    request->lineup.roster = current;
-    if (roster_equal(expected, current) && all_line_up(request, current)) {
+    const Block *expected = rows != NULL && !pins->renew.value ? rows->roll : current;
+    request->lineup.roll = current;
+    if (roll_equal(expected, current) && all_line_up(request, current)) {
         return true;
     }
     if (!pins->follow.value) {
         return FAIL(err, ECSD_STALE_EPOCH, "rows have moved since they were read; query again");
     }
     const Entity *ids = NULL;
-    return roster_ids(call->arena, expected, &ids, err) &&
-           follow(request, ids, roster_count(expected), err);
+    return roll_ids(call->arena, expected, &ids, err) &&
+           follow(request, ids, roll_count(expected), err);
 }
 
 // Names the entities by id, unless the match alone selects exactly them.
 static bool restate_subject(Request *request, Error *err) {
     Arena *arena = request->call->arena;
-    const Block *roster = request->lineup.roster;
+    const Block *roll = request->lineup.roll;
     const Entity *ids = NULL;
     if (!request->is_filtered && request->lineup.given_places == NULL) {
         return true;
     }
-    if (!roster_ids(arena, roster, &ids, err)) {
+    if (!roll_ids(arena, roll, &ids, err)) {
         return false;
     }
-    Message entities = message_of_bin(ids, roster_count(roster) * sizeof(Entity));
+    Message entities = message_of_bin(ids, roll_count(roll) * sizeof(Entity));
     Map params = map_without(arena, request->params, TEXT("entity"));
     params = map_with(arena, params, TEXT("entities"), entities);
     request->params =
@@ -188,7 +188,7 @@ static bool keep_values(Request *request, Error *err) {
     SubjectArgs subject = subject_of(request->params, request->pins.params);
     Map inputs = request->pins.inputs;
     return lineup_arrange_all(call, &request->lineup, &inputs, err) &&
-           pins_keep(call, request->pins.keep, &subject, inputs, request->lineup.roster, err);
+           pins_keep(call, request->pins.keep, &subject, inputs, request->lineup.roll, err);
 }
 
 // Puts the request's columns in the lineup's order, and vouches for that order with the epoch.
@@ -231,7 +231,7 @@ bool pins_apply(Call *call, Map *params, Error *err) {
                     (pins->keep.count == 0 || keep_values(&request, err)) &&
                     restate_columns(&request, err) &&
                     (!pins->renew.value || pins->rows.data == NULL ||
-                     pin_store(call, pins->rows, (Pin){.roster = request.lineup.roster}, err));
+                     pin_store(call, pins->rows, (Pin){.roll = request.lineup.roll}, err));
     *params = request.params;
     return is_plain;
 }

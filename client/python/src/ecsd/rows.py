@@ -1,8 +1,8 @@
 """Rows are the entities that a result stands for, and the requests that read and write them.
 
 Until they are read, rows are just a match, which the daemon runs anew for each request. Reading
-pins their ids there (the roster), and from then on the daemon checks each request against those.
-A match that looks at values gets a roster at once, renewed each tick, so that a write cannot change
+pins their ids there (the roll), and from then on the daemon checks each request against those.
+A match that looks at values gets a roll at once, renewed each tick, so that a write cannot change
 which entities the next write goes to.
 """
 
@@ -35,9 +35,9 @@ class Rows:
         self._pairs: Params | None = None  # beside ids, says which pairs' data the fields mean
         self._ids = ids  # what selects the rows if there is no match, and else what was read
         self._is_filtered = match is not None and not match.keys() <= _TERM_KEYS
-        self._roster: Pin | None = None
+        self._roll: Pin | None = None
         self._read_count: int | None = None
-        self._checked_at = 0  # the channel's ticks, when the roster was last found right
+        self._checked_at = 0  # the channel's ticks, when the roll was last found right
 
     def same_as(self, other: "Rows") -> bool:
         if self is other:
@@ -100,7 +100,7 @@ class Rows:
         elif self.match is not None:
             self.count()
         if self._ids is None:
-            self._ids = from_column(self.channel.get_pin(self._roster, "ids"), ID)
+            self._ids = from_column(self.channel.get_pin(self._roll, "ids"), ID)
         self._ids.flags.writeable = not len(self._ids)  # else np.random.permutation refuses it
         return self._ids
 
@@ -179,7 +179,7 @@ class Rows:
         pins = keep or {}
         has_positions = "inputs" in pins or not _POSITIONAL_KEYS.isdisjoint(params)
         if self._read_count is not None:
-            pins["rows"] = self._roster
+            pins["rows"] = self._roll
         elif self._is_filtered:
             pins |= self._renewal()
         if is_write and self.channel.is_shared and self._is_from_match:
@@ -193,9 +193,9 @@ class Rows:
         return params
 
     def _renewal(self) -> Params:
-        self._roster = self._roster or Pin(self.channel.connection)
+        self._roll = self._roll or Pin(self.channel.connection)
         self._checked_at = self.channel.ticks
-        return {"rows": self._roster, "renew": True}
+        return {"rows": self._roll, "renew": True}
 
     def _keeping(self, nodes: Sequence[Node]) -> tuple[Params, list[Undo]]:
         program = Program()

@@ -1,4 +1,4 @@
-#include "server/command/roster.h"
+#include "server/command/roll.h"
 
 #include <glib.h>
 
@@ -8,8 +8,8 @@ typedef struct Piece {
     size_t count;
 } Piece;
 
-static size_t piece_count(const Block *roster) {
-    return roster->bytes / sizeof(Piece);
+static size_t piece_count(const Block *roll) {
+    return roll->bytes / sizeof(Piece);
 }
 
 static void pieces_hold(void *data, size_t bytes, Hold hold) {
@@ -33,27 +33,27 @@ static Piece piece_of(const World *world, Span span) {
     return (Piece){block, ids, span.count};
 }
 
-Block *roster_new(const World *world, Arena *arena, const Selection *selection) {
-    Block *roster = block_new(world->pool, selection->span_count * sizeof(Piece), pieces_hold);
-    Piece *pieces = block_writable(&roster);
+Block *roll_new(const World *world, Arena *arena, const Selection *selection) {
+    Block *roll = block_new(world->pool, selection->span_count * sizeof(Piece), pieces_hold);
+    Piece *pieces = block_writable(&roll);
     for (size_t i = 0; i < selection->span_count; i++) {
         pieces[i] = piece_of(world, selection->spans[i]);
     }
-    return arena_take(arena, roster);
+    return arena_take(arena, roll);
 }
 
-size_t roster_count(const Block *roster) {
-    const Piece *pieces = block_data(roster);
+size_t roll_count(const Block *roll) {
+    const Piece *pieces = block_data(roll);
     size_t count = 0;
-    for (size_t i = 0; i < piece_count(roster); i++) {
+    for (size_t i = 0; i < piece_count(roll); i++) {
         count += pieces[i].count;
     }
     return count;
 }
 
-bool roster_equal(const Block *a, const Block *b) {
-    size_t left = roster_count(a);
-    if (left != roster_count(b)) {
+bool roll_equal(const Block *a, const Block *b) {
+    size_t left = roll_count(a);
+    if (left != roll_count(b)) {
         return false;
     }
     const Piece *next_a = block_data(a);
@@ -74,28 +74,28 @@ bool roster_equal(const Block *a, const Block *b) {
     return true;
 }
 
-bool roster_ids(Arena *arena, const Block *roster, const Entity **ids, Error *err) {
-    size_t count = roster_count(roster);
+bool roll_ids(Arena *arena, const Block *roll, const Entity **ids, Error *err) {
+    size_t count = roll_count(roll);
     if (!pool_admit(arena->pool, DEMAND_SCRATCH, count * sizeof(Entity), err)) {
         return false;
     }
     Entity *next = ARENA_NEW(arena, Entity, count);
     *ids = next;
-    const Piece *pieces = block_data(roster);
-    for (size_t i = 0; i < piece_count(roster); i++) {
+    const Piece *pieces = block_data(roll);
+    for (size_t i = 0; i < piece_count(roll); i++) {
         next = mempcpy(next, pieces[i].ids, pieces[i].count * sizeof(Entity));
     }
     return true;
 }
 
-bool roster_locate(Arena *arena, const Block *roster, const Entity *ids, size_t count,
-                   uint32_t **places, Error *err) {
+bool roll_locate(Arena *arena, const Block *roll, const Entity *ids, size_t count,
+                 uint32_t **places, Error *err) {
     const Entity *known = NULL;
-    if (!roster_ids(arena, roster, &known, err)) {
+    if (!roll_ids(arena, roll, &known, err)) {
         return false;
     }
     // A world's slots are dense, so an array over those that occur is no larger than its index.
-    size_t known_count = roster_count(roster);
+    size_t known_count = roll_count(roll);
     uint32_t lowest = UINT32_MAX;
     uint32_t highest = 0;
     for (size_t i = 0; i < known_count; i++) {
