@@ -64,7 +64,7 @@ Test(model, wide_rows_in_small_chunks_agree_with_the_reference) {
 }
 
 Test(model, relations_prefabs_names_flags_and_filters_agree_with_the_reference) {
-    Tally tally = agree(&PROFILE_GRAPH, 8, 700);
+    Tally tally = agree(&PROFILE_GRAPH, 12, 700);
 
     for (Verb verb = VERB_TARGETS; verb < VERBS; verb++) {
         cr_assert(verb == VERB_LOOKUP || tally.accepted[verb] > 0, "no %s was accepted",
