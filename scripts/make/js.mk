@@ -12,6 +12,7 @@ PRETTIER := $(NODE_BIN)/prettier --print-width 100 --log-level warn
 .PHONY: js test-js lint-js format-js
 run-tests: test-js
 run-lint: lint-js
+build-bench: build/js/ecsd.js $(JS_COPIES)
 format: format-js
 
 $(NODE_MODULES)/ready: scripts/js/package.json scripts/js/package-lock.json
