@@ -7,6 +7,7 @@
 #include "client/cli/help.h"
 #include "client/cli/terminal.h"
 #include "client/cli/top.h"
+#include "client/cli/watch.h"
 #include "proto/rpc.h"
 
 enum {
@@ -29,6 +30,16 @@ static const Command COMMANDS[] = {
      browser_open,
      {{"world", "text", "The world to show first."},
       {"print", "bool", "Only print the link. Default: false."}}},
+    {"watch",
+     "Print the rows of a match, and then each change to them, until interrupted.",
+     watch_run,
+     {{"match", "match", "What to follow. It may also be the first word, without match=."},
+      {"world", "text", "The world's name."},
+      {"fields", "list", "The fields and expressions to show."},
+      {"every", "integer", "The fewest ticks between two deltas."},
+      {"interval_ms", "integer", "The fewest milliseconds between two deltas."},
+      {"immediate", "bool", "Also show what is written between ticks. Default: true."},
+      {"count", "integer", "Stop after this many deltas."}}},
     {"top",
      "Show the worlds, their tick times and the clients, live. Press q to leave.",
      top_run,
@@ -118,14 +129,26 @@ static bool run_packed(Session *session, const char *name, const EcsdValue *para
     return session_call(session, name, parameters);
 }
 
+// Whether a word starts like key=value or key@file. A match has an = only after a space or a
+// bracket.
+static bool is_keyed(const char *word) {
+    char end = word[strcspn(word, "=@ ({")];
+    return end == '=' || end == '@';
+}
+
 bool commands_run(Session *session, char **words, size_t word_count) {
     if (strcmp(words[0], "help") == 0) {
         return help(session, word_count > 1 ? words[1] : NULL);
     }
+    char **arguments = g_memdup2(words, word_count * sizeof *words);
+    bool has_bare_match = strcmp(words[0], "watch") == 0 && word_count > 1 && !is_keyed(words[1]);
+    char *match = has_bare_match ? arguments[1] = g_strconcat("match=", words[1], NULL) : NULL;
     Kept parameters = {0};
-    bool ok = arguments_pack(find_description(session, words[0]), words + 1, word_count - 1,
+    bool ok = arguments_pack(find_description(session, words[0]), arguments + 1, word_count - 1,
                              &parameters) &&
               run_packed(session, words[0], kept_value(&parameters));
     kept_free(&parameters);
+    g_free(match);
+    g_free(arguments);
     return ok;
 }

@@ -1,5 +1,6 @@
 #include "client/cli/display.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "client/cli/grid.h"
@@ -251,4 +252,28 @@ void display_result(const EcsdValue *result) {
             display_result(ecsd_at(result, i));
         }
     }
+}
+
+void display_delta(const EcsdValue *delta, const EcsdValue *fields) {
+    printf("tick %" PRIu64 "\n", ecsd_uint(ecsd_get(delta, "tick")));
+    if (ecsd_size(ecsd_get(delta, "left")) > 0) {
+        fputs("left ", stdout);
+        display_result(ecsd_get(delta, "left"));
+    }
+    static const char *const PARTS[] = {"entered", "changed"};
+    for (size_t i = 0; i < sizeof PARTS / sizeof *PARTS; i++) {
+        if (ecsd_size(ecsd_get(delta, PARTS[i])) > 0) {
+            puts(PARTS[i]);
+            print_entities(fields, ecsd_get(delta, PARTS[i]), true);
+        }
+    }
+}
+
+void display_json(const EcsdValue *result, const EcsdValue *fields) {
+    JsonText json = {0};
+    json_write_result(&json, result, fields);
+    json_append(&json, "\n", 1);
+    require_memory(!json.out_of_memory);
+    fwrite(json.buffer.data, 1, json.buffer.size, stdout);
+    free(json.buffer.data);
 }

@@ -7,4 +7,10 @@
 
 void display_result(const EcsdValue *result);
 
+// Prints a subscription's delta: its tick, the ids that left, and tables of the other rows.
+void display_delta(const EcsdValue *delta, const EcsdValue *fields);
+
+// Prints a result or a notification as one line of JSON. `fields` gives its types, and may be NULL.
+void display_json(const EcsdValue *result, const EcsdValue *fields);
+
 #endif

@@ -72,12 +72,7 @@ static void print_json(Session *session, const EcsdValue *parameters, const Ecsd
         result = kept_copy(&entity, result);
         fields = fetch_fields(session->client, ecsd_get(parameters, "world"), result);
     }
-    JsonText json = {0};
-    json_write_result(&json, result, fields);
-    json_append(&json, "\n", 1);
-    require_memory(!json.out_of_memory);
-    fwrite(json.buffer.data, 1, json.buffer.size, stdout);
-    free(json.buffer.data);
+    display_json(result, fields);
     kept_free(&entity);
 }
 
