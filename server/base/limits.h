@@ -31,6 +31,7 @@
 #define LIMIT_ENTITIES ((uint32_t)1 << 30)
 #define LIMIT_SPAWN_COUNT (LIMIT_FRAME_BYTES / 8) // so that the ids fit in one frame
 #define LIMIT_LISTED_PAIRS ((size_t)1 << 26)
+#define LIMIT_OUTLINE_ROWS 10000
 #define LIMIT_NEIGHBORS ((size_t)1 << 26)
 #define LIMIT_SUBSCRIPTIONS 4096         // of one connection, with its observers
 #define LIMIT_OBSERVER_BYTES (256 * MIB) // of unread events; at most an eighth of the budget

@@ -42,6 +42,7 @@ static void pack_limits(msgpack_packer *packer, const Host *host) {
         {"entities", LIMIT_ENTITIES},
         {"spawn_count", LIMIT_SPAWN_COUNT},
         {"listed_pairs", LIMIT_LISTED_PAIRS},
+        {"outline_rows", LIMIT_OUTLINE_ROWS},
         {"neighbors", LIMIT_NEIGHBORS},
         {"subscriptions", LIMIT_SUBSCRIPTIONS},
         {"worlds", LIMIT_WORLDS},

@@ -30,8 +30,8 @@ const Command COMMAND_FORK_WORLD = {
     .name = COMMAND_NAME("fork_world"),
     .summary = "Make a copy of a world that shares its memory until either is written.",
     .returns = "as describe_world, for the copy",
-    .flags =
-        COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_LOGS_ITSELF | COMMAND_GROWS | COMMAND_ADMIN,
+    .flags = COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_LOGS_ITSELF | COMMAND_GROWS |
+             COMMAND_ADMIN | COMMAND_READS_PAST,
     .params = PARAMS(WORLD_PARAM, PARAM(ForkArgs, to, PARAM_TEXT, REQUIRED, "The copy's name."),
                      PARAM(ForkArgs, lifetime, PARAM_TEXT, OPTIONAL,
                            "As for create_world. Default: that of the world.")),
