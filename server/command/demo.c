@@ -4,9 +4,15 @@
 #include "server/base/check.h"
 #include "server/command/session.h"
 
-#define LAUNCH "spawn(Position, Velocity, Life, velocity = (random(2) + [-0.5, 1]) * [40, 22])"
+#define LAUNCH "spawn(Position, Velocity, Life, velocity = (random(2) + [-0.5, 1]) * [44, 19])"
+
+#define SATELLITE(name, parent, radius, speed)                                                     \
+    "{'world': 'demo', 'name': '" name "', "                                                       \
+    "'components': ['Position', 'Orbit', ['ChildOf', '" parent "']], "                             \
+    "'data': {'radius': " #radius ", 'speed': " #speed "}}"
 
 // Sparks leave a fountain, fall, bounce off the walls and the floor, cool down, and are replaced.
+// Above them, a family of named entities circle their parents.
 // In these lines an apostrophe stands for JSON's quote.
 static const char *const CALLS[][2] = {
     {"create_world",
@@ -16,9 +22,18 @@ static const char *const CALLS[][2] = {
      "{'name': 'Velocity', 'fields': "
      "[{'name': 'velocity', 'dtype': 'float32', 'shape': [2], 'default': 0}]},"
      "{'name': 'Life', 'fields': [{'name': 'age', 'dtype': 'float32', 'default': 0}]},"
+     "{'name': 'Orbit', 'fields': [{'name': 'radius', 'dtype': 'float32'},"
+     "{'name': 'speed', 'dtype': 'float32'}, {'name': 'angle', 'dtype': 'float32', 'default': 0}]},"
      "{'name': 'Cold'}]}"},
-    {"set_globals", "{'world': 'demo', 'values': {'gravity': [0, -9.8], 'wall': 50}}"},
+    {"set_globals", "{'world': 'demo', 'values': {'gravity': [0, -9.8], 'wall': [110, 50]}}"},
     {"spawn", "{'world': 'demo', 'components': ['Position', 'Velocity', 'Life'], 'count': 3000}"},
+    {"spawn", "{'world': 'demo', 'name': 'sun', 'components': ['Position'], "
+              "'data': {'position': [0, 24]}}"},
+    {"spawn", SATELLITE("earth", "sun", 12, 0.9)},
+    {"spawn", SATELLITE("moon", "earth", 3, 4)},
+    {"spawn", SATELLITE("mars", "sun", 20, 0.5)},
+    {"spawn", SATELLITE("phobos", "mars", 2.5, 5)},
+    {"spawn", SATELLITE("deimos", "mars", 4, 3)},
     {"update", "{'world': 'demo'}"},
     {"eval",
      "{'world': 'demo', 'match': 'Life', 'code': "
@@ -32,6 +47,9 @@ static const char *const CALLS[][2] = {
     {"add_system", "{'world': 'demo', 'name': 'age', 'match': 'Life', 'params': {'lifetime': 12}, "
                    "'code': 'age += dt\\nif age > lifetime {\\n  despawn()\\n  " LAUNCH "\\n"
                    "} else if age > lifetime * 0.75 {\\n  add(Cold)\\n}'}"},
+    {"add_system", "{'world': 'demo', 'name': 'orbit', 'match': 'Position, Orbit', "
+                   "'cascade': 'ChildOf', 'code': 'angle = (angle + speed * dt) % (2 * pi)\\n"
+                   "position = parent.position + radius * [cos(angle), sin(angle)]'}"},
     {"run", "{'world': 'demo', 'hz': 60}"},
 };
 

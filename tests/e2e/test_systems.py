@@ -168,9 +168,11 @@ def test_the_demo_moves_bounces_and_respawns(start_daemon):
     demo = start_daemon("--memory", "--demo").client("demo")
     eventually(lambda: demo.describe_world()["tick"] > 2)
     demo.update(dt=0.1, steps=130)
-    values = {"n": "count()", "reach": "max(max(abs(position)))", "first": "min(id)"}
-    found = demo.reduce(match="Position", values=values)
+    values = {"n": "count()", "reach": "max(abs(position[1]))", "first": "min(id)"}
+    found = demo.reduce(match="Life", values=values)
     assert found["n"] == 3000 and 40 < found["reach"] <= 50 and found["first"] > 3000
+    orbit = demo.reduce(entity="moon", values={"radius": "max(norm(position - parent.position))"})
+    assert orbit["radius"] == pytest.approx(3, abs=1e-3)
 
 
 @pytest.fixture
