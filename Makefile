@@ -19,20 +19,20 @@ include $(filter-out %/compile.mk,$(sort $(wildcard scripts/make/*.mk)))
 
 # Set-up runs first and the work in a second make, which then finds the new packages.
 run:
-	@scripts/setup.sh build
+	@scripts/setup.sh build node
 	@$(SUBMAKE) all
 	@exec build/ecsd --demo $(ARGS)
 
 test:
-	@scripts/setup.sh build test
+	@scripts/setup.sh build node test
 	@$(SUBMAKE) run-tests
 
 lint:
-	@scripts/setup.sh build test lint
+	@scripts/setup.sh build node test lint
 	@$(SUBMAKE) run-lint
 
 bench:
-	@scripts/setup.sh build test bench
+	@scripts/setup.sh build node test bench
 	@$(SUBMAKE) run-bench
 
 clean:

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs the Debian packages that the named groups (build, test, lint, bench) need and that are
-# missing. Does nothing, and needs no root, when all are there.
+# Installs the Debian packages that the named groups (build, node, test, lint, bench) need and that
+# are missing. Does nothing, and needs no root, when all are there.
 set -euo pipefail
 
 declare -A groups=(
@@ -10,12 +10,14 @@ declare -A groups=(
             lua5.3 lua-messagepack lua-socket"
     [lint]="clang-format clang-tidy shellcheck"
     [bench]="g++"
-    [node]="nodejs npm"
+    [node]="nodejs npm ca-certificates"
     [redis]="redis-tools"
 )
 
 wanted=()
 for group in "$@"; do
+    # A Node from elsewhere will do, and Debian's may conflict with it.
+    [[ $group == node ]] && command -v npm >/dev/null && continue
     read -r -d '' -a packages <<<"${groups[$group]}" || true
     wanted+=("${packages[@]}")
 done

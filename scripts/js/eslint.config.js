@@ -13,4 +13,12 @@ export default [
     files: ["client/**/*.{ts,tsx}"],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: process.cwd() } },
   },
+  {
+    files: ["client/debugger/**"],
+    rules: {
+      // A user interface is full of one-line event handlers, and of numbers in text.
+      "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
+      "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
+    },
+  },
 ];

@@ -5,7 +5,7 @@ NODE_MODULES := build/node_modules
 NODE_BIN := $(NODE_MODULES)/.bin
 JS_PACKAGE := build/js/ecsd
 JS_FILES := $(sort $(shell find $(wildcard client tests scripts docs) \
-	-name '*.ts' -o -name '*.tsx' -o -name '*.js'))
+	-name '*.ts' -o -name '*.tsx' -o -name '*.js' -o -name '*.css' -o -name '*.html'))
 JS_COPIES := $(addprefix build/js/,$(filter tests/% docs/%,$(JS_FILES)))
 PRETTIER := $(NODE_BIN)/prettier --print-width 100 --log-level warn
 
@@ -15,11 +15,14 @@ run-lint: lint-js
 build-bench: build/js/ecsd.js $(JS_COPIES)
 format: format-js
 
-$(NODE_MODULES)/ready: scripts/js/package.json scripts/js/package-lock.json
-	@command -v npm >/dev/null || scripts/setup.sh node
+# Installing is slow, so it waits for a change in the lock file's contents, not only in its date.
+build/package-lock.json: scripts/js/package.json scripts/js/package-lock.json
 	@mkdir -p build
-	@cp $^ build
-	cd build && npm ci --no-audit --no-fund --ignore-scripts --loglevel error
+	@cmp -s scripts/js/package-lock.json $@ || cp $^ build
+
+$(NODE_MODULES)/ready: build/package-lock.json
+	@scripts/setup.sh node
+	cd build && npm ci --no-audit --no-fund --ignore-scripts --prefer-offline --loglevel error
 	@ln -s ../js/ecsd $(@D)/ecsd
 	@touch $@
 
@@ -47,7 +50,7 @@ build/eslint.config.js: scripts/js/eslint.config.js
 
 lint-js: $(JS_PACKAGE)/package.json build/eslint.config.js
 	@$(PRETTIER) --check $(JS_FILES)
-	@$(NODE_BIN)/eslint --max-warnings 0 -c build/eslint.config.js $(filter client/% %.js,$(JS_FILES))
+	@$(NODE_BIN)/eslint --max-warnings 0 -c build/eslint.config.js $(filter %.ts %.tsx %.js,$(JS_FILES))
 
 format-js: $(NODE_MODULES)/ready
 	@$(PRETTIER) --write $(JS_FILES)

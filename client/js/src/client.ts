@@ -35,6 +35,11 @@ export class Client {
     return client;
   }
 
+  /** The token in use. If a ticket was given in its place, the daemon has traded it for this. */
+  get token(): string | undefined {
+    return this.#options.token;
+  }
+
   /** Any method. Ids in its result are bytes, which `Ids.fromBytes` reads. */
   call<Result = unknown>(method: string, params: object = {}): Promise<Result> {
     return this.#current().call(method, params) as Promise<Result>;
@@ -77,8 +82,9 @@ export class Client {
       connection.close(new EcsdError("connection", "the daemon did not answer"));
     }, HELLO_MS);
     connection.send("hello", this.#options, {
-      resolve() {
+      resolve: (greeting) => {
         clearTimeout(timeout);
+        this.#options.token = (greeting as ConnectOptions).token ?? this.#options.token;
       },
       reject(error) {
         clearTimeout(timeout);
