@@ -20,6 +20,9 @@ typedef struct JsonError {
 // a failure the packer may hold part of a value.
 bool json_read(const char *text, size_t size, msgpack_packer *packer, JsonError *err);
 
+// The line and column of a place in a text, with no reason.
+JsonError json_locate(const char *text, const char *place);
+
 // Text that grows. Start from zero, and free `buffer.data`. It is not terminated.
 typedef struct JsonText {
     msgpack_sbuffer buffer;

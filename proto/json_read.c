@@ -144,9 +144,9 @@ static bool pack_document(Reader *reader) {
     return ok;
 }
 
-static JsonError locate(const char *text, const Reader *reader) {
-    JsonError err = {reader->reason, 1, 1};
-    for (; text < reader->at; text++) {
+JsonError json_locate(const char *text, const char *place) {
+    JsonError err = {NULL, 1, 1};
+    for (; text < place; text++) {
         bool continues_character = (*text & 0xc0) == 0x80;
         err.line += *text == '\n';
         err.column = *text == '\n' ? 1 : err.column + !continues_character;
@@ -168,7 +168,8 @@ bool json_read(const char *text, size_t size, msgpack_packer *packer, JsonError 
         ok = check_encoding(&reader, copy, size) && pack_document(&reader);
         uselocale(previous);
         if (!ok) {
-            *err = locate(copy, &reader);
+            *err = json_locate(copy, reader.at);
+            err->reason = reader.reason;
         }
     }
     if (plain) {

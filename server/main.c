@@ -6,6 +6,7 @@
 #include "server/base/workers.h"
 #include "server/command/demo.h"
 #include "server/command/recovery.h"
+#include "server/command/start.h"
 #include "server/net/listener.h"
 #include "server/net/machine.h"
 #include "server/net/token.h"
@@ -22,7 +23,7 @@ typedef struct Options {
     char *http;
     char **allowed_hosts;
     char **allowed_origins;
-    char *data, *check;
+    char *data, *check, *load;
     char *token_file;
     char *max_memory;
     char *instructions;
@@ -44,6 +45,7 @@ static void options_free(Options *options) {
     g_strfreev(options->allowed_origins);
     g_free(options->data);
     g_free(options->check);
+    g_free(options->load);
     g_free(options->token_file);
     g_free(options->max_memory);
     g_free(options->instructions);
@@ -147,6 +149,8 @@ static bool parse_options(int count, char **arguments, Options *options, Error *
          "Add a small running world named \"demo\"", NULL},
         {"exit-with-stdin", 0, 0, G_OPTION_ARG_NONE, &options->exit_with_stdin,
          "Stop when standard input, a pipe, is closed: with the program that holds it", NULL},
+        {"load", 0, 0, G_OPTION_ARG_FILENAME, &options->load,
+         "Make the default world from a scene or a saved world, unless one is stored", "FILE"},
         {"check", 0, 0, G_OPTION_ARG_FILENAME, &options->check,
          "Verify a data directory without changing it, and exit", "DIR"},
         {"version", 0, 0, G_OPTION_ARG_NONE, &options->show_version, "Print the version", NULL},
@@ -202,6 +206,7 @@ static bool serve(const Options *options, Disk *disk, Error *err) {
     server_init(&server, &settings);
     bool started = (!options->exit_with_stdin || server_stop_with_stdin(&server, err)) &&
                    (disk == NULL || host_recover(&server.host, err)) &&
+                   (options->load == NULL || host_start_from(&server.host, options->load, err)) &&
                    (!options->demo || demo_start(&server.host, err)) &&
                    start_listening(&server, options, err);
     if (started) {

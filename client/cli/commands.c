@@ -7,6 +7,7 @@
 #include "client/cli/help.h"
 #include "client/cli/terminal.h"
 #include "client/cli/top.h"
+#include "client/cli/transfer.h"
 #include "client/cli/watch.h"
 #include "proto/rpc.h"
 
@@ -144,9 +145,12 @@ bool commands_run(Session *session, char **words, size_t word_count) {
     bool has_bare_match = strcmp(words[0], "watch") == 0 && word_count > 1 && !is_keyed(words[1]);
     char *match = has_bare_match ? arguments[1] = g_strconcat("match=", words[1], NULL) : NULL;
     Kept parameters = {0};
-    bool ok = arguments_pack(find_description(session, words[0]), arguments + 1, word_count - 1,
-                             &parameters) &&
-              run_packed(session, words[0], kept_value(&parameters));
+    const EcsdValue *description = find_description(session, words[0]);
+    size_t count = word_count - 1;
+    const char *path = transfer_take_path(description, arguments + 1, &count);
+    bool ok = arguments_pack(description, arguments + 1, count, &parameters) &&
+              (path ? session_transfer(session, words[0], path, kept_value(&parameters))
+                    : run_packed(session, words[0], kept_value(&parameters)));
     kept_free(&parameters);
     g_free(match);
     g_free(arguments);

@@ -15,6 +15,7 @@ const EcsdValue *help_find(const EcsdValue *entries, const char *name) {
 
 static void print_usage(void) {
     puts("Usage: ecsctl [--url URL] [--json] [--timeout SECONDS] METHOD [key=value ...]\n"
+         "       ecsctl save|export|load|import FILE [key=value ...]\n"
          "       ecsctl help [METHOD]\n"
          "       ecsctl              a shell: the same commands, and `use WORLD` and `exit`\n"
          "\n"

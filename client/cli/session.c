@@ -1,9 +1,11 @@
 #include "client/cli/session.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "client/cli/display.h"
 #include "client/cli/terminal.h"
+#include "client/cli/transfer.h"
 
 bool session_ensure_open(Session *session, EcsdError *err) {
     if (session->methods && ecsd_poll(session->client, 0)) {
@@ -31,19 +33,21 @@ bool session_complain(const Session *session) {
     return complain("%s [%s]", err->message, ecsd_code_name(err->code));
 }
 
-static void put_parameters(EcsdRequest *request, const EcsdValue *parameters) {
-    static const EcsdValue NO = {MSGPACK_OBJECT_BOOLEAN, {.boolean = false}};
+EcsdRequest *session_request(const Session *session, const char *method,
+                             const EcsdValue *parameters) {
+    EcsdRequest *request = ecsd_request(session->client, method);
     for (size_t i = 0; i < ecsd_size(parameters); i++) {
         const EcsdValue *name = ecsd_key_at(parameters, i);
         const EcsdValue *value = ecsd_at(parameters, i);
         // A result is printed whole, so streaming would change only how it travels.
         if (ecsd_text_is(name, "stream") && ecsd_bool(value)) {
-            value = &NO;
+            continue;
         }
         char key[128];
         snprintf(key, sizeof key, "%.*s", (int)ecsd_size(name), ecsd_bytes(name));
         ecsd_put_value(request, key, value);
     }
+    return request;
 }
 
 // JSON has 64-bit integer fields as strings, and get_data does not say which they are. An empty
@@ -76,10 +80,27 @@ static void print_json(Session *session, const EcsdValue *parameters, const Ecsd
     kept_free(&entity);
 }
 
+bool session_transfer(Session *session, const char *method, const char *path,
+                      const EcsdValue *parameters) {
+    const EcsdValue *result = transfer_run(session, method, path, parameters);
+    const EcsdValue *bytes = ecsd_get(result, "bytes");
+    const EcsdValue *entities = ecsd_get(result, "entities");
+    if (!result || (bytes && strcmp(path, "-") == 0)) {
+        return result != NULL;
+    }
+    if (session->json) {
+        print_json(session, parameters, result);
+    } else if (bytes) {
+        printf("wrote %" PRIu64 " bytes\n", ecsd_uint(bytes));
+    } else {
+        uint64_t count = ecsd_uint(entities) + ecsd_size(entities) / sizeof(EcsdEntity);
+        printf("%sed %" PRIu64 " %s\n", method, count, count == 1 ? "entity" : "entities");
+    }
+    return true;
+}
+
 bool session_call(Session *session, const char *method, const EcsdValue *parameters) {
-    EcsdRequest *request = ecsd_request(session->client, method);
-    put_parameters(request, parameters);
-    const EcsdValue *result = ecsd_call(request);
+    const EcsdValue *result = ecsd_call(session_request(session, method, parameters));
     if (!result) {
         return session_complain(session);
     }

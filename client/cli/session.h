@@ -20,7 +20,15 @@ void session_close(Session *session);
 // Complains of the client's last call. Returns false.
 bool session_complain(const Session *session);
 
+// Starts a request with these parameters, apart from `stream`.
+EcsdRequest *session_request(const Session *session, const char *method,
+                             const EcsdValue *parameters);
+
 // Calls a method, and prints its result.
 bool session_call(Session *session, const char *method, const EcsdValue *parameters);
+
+// The same for a method whose data is in a file: see transfer.h.
+bool session_transfer(Session *session, const char *method, const char *path,
+                      const EcsdValue *parameters);
 
 #endif

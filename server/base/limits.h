@@ -36,6 +36,8 @@
 #define LIMIT_SUBSCRIPTIONS 4096         // of one connection, with its observers
 #define LIMIT_OBSERVER_BYTES (256 * MIB) // of unread events; at most an eighth of the budget
 #define LIMIT_WORLDS 100000
+#define LIMIT_TICK                                                                                 \
+    ((uint64_t)1 << 46) // that a file may start from; change stamps have room for twice this
 #define LIMIT_CHECKPOINTS 1024
 #define LIMIT_HISTORY_TICKS 100000
 #define LIMIT_STEPS 1000000000

@@ -47,7 +47,7 @@ static bool check_allowed(const Call *call, const Command *command, Error *err) 
     return true;
 }
 
-static bool enter_world(Call *call, Text name, Error *err) {
+bool call_enter_world(Call *call, Text name, Error *err) {
     ClientProfile *profile = &call->session->profile;
     if (call->is_in_batch) {
         call->world->author = profile->id;
@@ -125,7 +125,7 @@ bool call_dispatch(Call *call, const Message *method, Map params, Error *err) {
         error_prepend(err, "%s: ", command->name.data);
         return false;
     }
-    if ((command->flags & COMMAND_IN_WORLD) && !enter_world(call, *(Text *)args, err)) {
+    if ((command->flags & COMMAND_IN_WORLD) && !call_enter_world(call, *(Text *)args, err)) {
         return false;
     }
     if (at.given && !enter_past(call, at.value, err)) {

@@ -60,6 +60,7 @@ struct Call {
     Map params;          // until the handler returns
     uint64_t first_tick; // the world's, when the call came to it
     bool is_in_batch;    // or is replayed from a log
+    bool is_importing;   // a scene, whose systems may name dead entities and later systems
     bool has_result;
     bool has_told;      // it has queued bytes that tell of a durable world
     bool answers_first; // the notifications that it causes follow its response
@@ -72,6 +73,9 @@ bool call_dispatch(Call *call, const Message *method, Map params, Error *err);
 
 // The same for `[method, {parameters}]`, as a batch and a log have it.
 bool call_dispatch_entry(Call *call, const Message *entry, Error *err);
+
+// For a command that is not COMMAND_IN_WORLD, but has found that it is about one.
+bool call_enter_world(Call *call, Text name, Error *err);
 
 // Starts the response, and returns where to pack its one value. A handler that never calls this
 // returns nil. Notifications that belong to the call go before it.

@@ -1,4 +1,6 @@
 // Adding components to a world's schema, and taking them out.
+#include "server/command/components.h"
+
 #include <inttypes.h>
 
 #include "server/command/commands.h"
@@ -38,14 +40,9 @@ typedef struct UnregisterArgs {
     Text holders;
 } UnregisterArgs;
 
-static bool check_removable(const World *world, const Component *component, Error *err) {
+bool component_check_changeable(const World *world, const Component *component, Error *err) {
     if (component->id < BUILT_IN_COMPONENTS) {
         return FAIL(err, ECSD_BAD_REQUEST, "'%.*s' is built in", COMPONENT_ARGS(component));
-    }
-    const System *user = system_find_using(world, component->id);
-    if (user != NULL) {
-        return FAIL(err, ECSD_BAD_REQUEST, "system '%.*s' uses '%.*s'; remove it first",
-                    TEXT_ARGS(cell_text(user->name)), COMPONENT_ARGS(component));
     }
     if (world->staged.command_count > 0) {
         return FAIL(err, ECSD_PENDING,
@@ -53,6 +50,15 @@ static bool check_removable(const World *world, const Component *component, Erro
                     " changes are staged, and may use '%.*s'; call 'update' first, in one "
                     "batch with this if others are staging",
                     world->staged.changes, COMPONENT_ARGS(component));
+    }
+    return true;
+}
+
+static bool check_unused(const World *world, const Component *component, Error *err) {
+    const System *user = system_find_using(world, component->id);
+    if (user != NULL) {
+        return FAIL(err, ECSD_BAD_REQUEST, "system '%.*s' uses '%.*s'; remove it first",
+                    TEXT_ARGS(cell_text(user->name)), COMPONENT_ARGS(component));
     }
     return true;
 }
@@ -65,7 +71,8 @@ static bool unregister(Call *call, void *arguments, Error *err) {
     int despawns = 0;
     if (!params_choose("holders", args->holders, POLICIES, &despawns, err) ||
         !schema_resolve(&world->schema, args->component, &component, err) ||
-        !check_removable(world, component, err)) {
+        !check_unused(world, component, err) ||
+        !component_check_changeable(world, component, err)) {
         return false;
     }
     Selection holders = select_holders(world, call->arena, component->id);

@@ -102,7 +102,7 @@ void host_commit(Host *host) {
     receipts_settle(host);
 }
 
-static void run_jobs(Host *host) {
+void host_run_jobs(Host *host) {
     host_commit(host);
     for (Job *job = NULL; (job = data_dir_take_job(&host->data_dir)) != NULL; host_commit(host)) {
         job->run(job);
@@ -113,15 +113,15 @@ static void run_jobs(Host *host) {
 void host_finish_storing(Host *host) {
     host_commit(host);
     logs_demand_all(&host->data_dir);
-    run_jobs(host);
+    host_run_jobs(host);
     Arena arena = {.pool = &host->pool};
     size_t count = 0;
     HostedWorld **worlds = host_list_worlds(host, &arena, &count);
     for (size_t i = 0; i < count; i++) {
         compact_if_wanted(host, worlds[i], true);
-        run_jobs(host);
+        host_run_jobs(host);
     }
     arena_destroy(&arena);
     logs_demand_all(&host->data_dir);
-    run_jobs(host);
+    host_run_jobs(host);
 }

@@ -32,7 +32,10 @@ bool log_restart_from(Log *log, const Image *image, Arena *arena, Error *err);
 // releases the replies that may go. Call it again after finishing a job.
 void host_commit(Host *host);
 
-// Runs all jobs here and now, until every world is a synced snapshot with an empty log. No job may
+// Commits, and runs all jobs here and now, with those that follow from them.
+void host_run_jobs(Host *host);
+
+// The same, until every world is a synced snapshot with an empty log. No job may
 // be under way.
 void host_finish_storing(Host *host);
 

@@ -3,6 +3,7 @@
 #include "server/command/durable.h"
 #include "server/command/receipts.h"
 #include "server/command/worlds.h"
+#include "server/sim/diff.h"
 
 typedef struct ForkArgs {
     Text world;
@@ -142,6 +143,65 @@ const Command COMMAND_RESTORE = {
                      "Or a tick that the history has. The later ones are forgotten.")),
     .args_bytes = sizeof(CheckpointArgs),
     .run = restore,
+};
+
+typedef struct DiffArgs {
+    Text world;
+    const Message *from, *to;
+} DiffArgs;
+
+static bool resolve_moment(const Call *call, const Message *moment, const World **world,
+                           Error *err) {
+    const Checkpoints *checkpoints = &call->hosted->checkpoints;
+    uint64_t tick = 0;
+    size_t index = 0;
+    Text name;
+    *world = call->world;
+    if (moment == NULL || moment->type == MSGPACK_OBJECT_NIL) {
+        return true;
+    }
+    if (message_unsigned(moment, &tick)) {
+        return history_resolve(&call->hosted->history, tick, world, err);
+    }
+    if (!message_text(moment, &name)) {
+        return FAIL(err, ECSD_BAD_REQUEST, "expected a tick or a checkpoint's name, got %s",
+                    message_summary(moment).text);
+    }
+    if (!checkpoint_resolve(checkpoints, name, &index, err)) {
+        return false;
+    }
+    *world = &checkpoint_get(checkpoints, index)->world;
+    return true;
+}
+
+static bool diff(Call *call, void *arguments, Error *err) {
+    const DiffArgs *args = arguments;
+    const World *before = NULL, *after = NULL;
+    // Admission comes first, since it may drop history.
+    if (!call_admit_reply(call, 2 * call->world->population * sizeof(Entity), err) ||
+        !resolve_moment(call, args->from, &before, err) ||
+        !resolve_moment(call, args->to, &after, err)) {
+        return false;
+    }
+    msgpack_packer *packer = call_result(call);
+    msgpack_pack_map(packer, 2 + DIFF_ENTRIES);
+    pack_number_entry(packer, "from", before->tick);
+    pack_number_entry(packer, "to", after->tick);
+    diff_pack(packer, before, after);
+    return true;
+}
+
+const Command COMMAND_DIFF = {
+    .name = COMMAND_NAME("diff"),
+    .summary = "List the entities that differ between two ticks of the history, or checkpoints.",
+    .returns = "{from, to, spawned: bin, despawned: bin, added: {component: bin}, removed: "
+               "{component: bin}, changed: {field: bin}}",
+    .flags = COMMAND_IN_WORLD | COMMAND_BATCHABLE,
+    .params = PARAMS(
+        WORLD_PARAM, PARAM(DiffArgs, from, PARAM_ANY, REQUIRED, "A tick, or a checkpoint's name."),
+        PARAM(DiffArgs, to, PARAM_ANY, OPTIONAL, "Another. Default: the world as it is.")),
+    .args_bytes = sizeof(DiffArgs),
+    .run = diff,
 };
 
 static bool digest(Call *call, void *arguments, Error *err) {

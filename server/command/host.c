@@ -84,6 +84,20 @@ bool host_resolve_world(Host *host, Text name, HostedWorld **hosted, Error *err)
                           NULL, hosted, err);
 }
 
+bool host_default_is_used(Host *host) {
+    const HostedWorld *hosted = host_find_world(host, world_name_or_default((Text){0}));
+    if (hosted == NULL || hosted->world.population > 0 ||
+        checkpoints_count(&hosted->checkpoints) > 0) {
+        return hosted != NULL;
+    }
+    World empty;
+    world_init(&empty, &host->pool, 1, UINT32_MAX);
+    bool differs = strcmp(world_digest(&empty, host->arena).text,
+                          world_digest(&hosted->world, host->arena).text) != 0;
+    world_release(&empty);
+    return differs;
+}
+
 bool host_choose_lifetime(const Host *host, Text name, Lifetime *lifetime, Error *err) {
     int choice = 0;
     if (!params_choose("lifetime", name, LIFETIME_NAMES, &choice, err)) {
@@ -165,6 +179,8 @@ bool host_tick(Host *host, HostedWorld *hosted, Arena *arena, double dt, Applied
         hosted->log->replay_ns += took_ns;
     }
     hosted_record_history(hosted);
+    while (host->pool.used_bytes > host->pool.limit_bytes && host_forget_history(host)) {
+    }
     watch_note_tick(hosted->watch);
     return true;
 }

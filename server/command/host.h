@@ -64,6 +64,9 @@ HostedWorld *host_find_world(const Host *host, Text name);
 // A name that was not given is "default", which is made if it is missing.
 bool host_resolve_world(Host *host, Text name, HostedWorld **hosted, Error *err);
 
+// Any read makes the default world, so only what is in it says whether anyone wants it.
+bool host_default_is_used(Host *host);
+
 // Reads a `lifetime`. The default is "durable" if there is a data directory.
 bool host_choose_lifetime(const Host *host, Text name, Lifetime *lifetime, Error *err);
 

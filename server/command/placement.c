@@ -39,19 +39,6 @@ bool call_replace_state(Call *call, World state, Error *err) {
     return true;
 }
 
-// Any read makes the default world, so its being there says nothing of what the user wants.
-static bool is_untouched_default(Call *call, const HostedWorld *hosted) {
-    if (!text_equal(hosted->name, world_name_or_default((Text){0})) ||
-        hosted->world.population > 0 || checkpoints_count(&hosted->checkpoints) > 0) {
-        return false;
-    }
-    Image empty = image_of_new_world(&call->host->pool, hosted->name, 1, UINT32_MAX);
-    bool is_same = strcmp(world_digest(&empty.world, call->arena).text,
-                          world_digest(&hosted->world, call->arena).text) == 0;
-    image_release(&empty);
-    return is_same;
-}
-
 bool placement_resolve(Call *call, Text world, Text lifetime, bool replaces, Placement *placement,
                        Error *err) {
     placement->name = world_name_or_default(world);
@@ -63,7 +50,8 @@ bool placement_resolve(Call *call, Text world, Text lifetime, bool replaces, Pla
     if (existing == NULL) {
         return host_admit_world(call->host, placement->name, err);
     }
-    if (!replaces && !is_untouched_default(call, existing)) {
+    bool is_default = text_equal(existing->name, world_name_or_default((Text){0}));
+    if (!replaces && (!is_default || host_default_is_used(call->host))) {
         return FAIL(err, ECSD_ALREADY_EXISTS,
                     "world '%.*s' already exists; to lose it, ask to replace it",
                     TEXT_ARGS(existing->name));

@@ -44,6 +44,7 @@ typedef struct AddArgs {
     Text code;
     List before, after;
     Text cascade;
+    Map names;
     Settings settings;
 } AddArgs;
 
@@ -69,14 +70,17 @@ static bool decode_system_names(Arena *arena, List names, Block **block, Error *
 static bool add_system(Call *call, void *arguments, Error *err) {
     const AddArgs *args = arguments;
     Arena *arena = call->arena;
-    System system = {.every = 1, .is_enabled = true};
+    g_autoptr(GArray) meanings = g_array_new(FALSE, FALSE, sizeof(Lookup));
+    System system = {.program = &(Program){.lookups = meanings}, .every = 1, .is_enabled = true};
     Match match;
     if (!name_check("a system's name", args->name, err) ||
-        !match_decode(call->world, arena, args->match, &match, err) ||
+        !(call->is_importing ? match_decode_kept : match_decode)(call->world, arena, args->match,
+                                                                 &match, err) ||
         !decode_system_names(arena, args->before, &system.before, err) ||
         !decode_system_names(arena, args->after, &system.after, err) ||
         (args->cascade.data != NULL &&
          !system_set_cascade(&system, call->world, args->cascade, err)) ||
+        !system_decode_names(call->world, args->names, meanings, err) ||
         !apply_settings(call, &args->settings, &system, err) ||
         !change_kept_arguments(call, &system.filter_params, match.params, err)) {
         return false;
@@ -84,7 +88,8 @@ static bool add_system(Call *call, void *arguments, Error *err) {
     system.name = arena_new_cell(arena, args->name);
     system.code = arena_new_cell(arena, args->code);
     system_set_match(&system, arena, &match);
-    return system_add(call->host->engine, call->world, arena, system, err);
+    return (call->is_importing || system_check_neighbors(call->world, &system, err)) &&
+           system_add(call->host->engine, call->world, arena, system, err);
 }
 
 const Command COMMAND_ADD_SYSTEM = {
@@ -101,6 +106,9 @@ const Command COMMAND_ADD_SYSTEM = {
         PARAM(AddArgs, after, PARAM_LIST, OPTIONAL, "The systems that must run before this one."),
         PARAM(AddArgs, cascade, PARAM_TEXT, OPTIONAL,
               "An acyclic relation, such as ChildOf: run for parents before their children."),
+        PARAM(AddArgs, names, PARAM_MAP, OPTIONAL,
+              "{name: field}: what bare names mean, where several components have them; nil for no "
+              "field."),
         SETTINGS_PARAMS(AddArgs)),
     .args_bytes = sizeof(AddArgs),
     .run = add_system,

@@ -138,18 +138,19 @@ typedef struct CreateArgs {
     Integer seed;
 } CreateArgs;
 
-static bool decode_id_range(List range, uint64_t *first, uint64_t *last, Error *err) {
-    *first = 1;
-    *last = UINT32_MAX;
-    if (range.items == NULL || (range.count == 2 && message_unsigned(&range.items[0], first) &&
-                                message_unsigned(&range.items[1], last) && *first <= *last &&
-                                *last > 0 && *last <= UINT32_MAX)) {
-        // Slot 0 would make the id that means no entity.
-        *first = MAX(*first, 1);
-        return true;
+bool id_range_decode(List range, uint32_t *first_slot, uint32_t *last_slot, Error *err) {
+    uint64_t first = 1;
+    uint64_t last = UINT32_MAX;
+    if (range.items != NULL && (range.count != 2 || !message_unsigned(&range.items[0], &first) ||
+                                !message_unsigned(&range.items[1], &last) || first > last ||
+                                last == 0 || last > UINT32_MAX)) {
+        return FAIL(err, ECSD_BAD_VALUE,
+                    "'id_range' must be [first, last], with 1 <= first <= last <= %u", UINT32_MAX);
     }
-    return FAIL(err, ECSD_BAD_VALUE,
-                "'id_range' must be [first, last], with 1 <= first <= last <= %u", UINT32_MAX);
+    // Slot 0 would make the id that means no entity.
+    *first_slot = (uint32_t)MAX(first, 1);
+    *last_slot = (uint32_t)last;
+    return true;
 }
 
 // Joining a world is logged as a `register`, and only if it has something new, so that it works in
@@ -170,14 +171,13 @@ static bool join_world(Call *call, List components, Error *err) {
 
 static bool make_world(Call *call, const CreateArgs *args, Text name, Error *err) {
     Lifetime lifetime;
-    uint64_t first_slot = 0;
-    uint64_t last_slot = 0;
+    uint32_t first_slot = 0;
+    uint32_t last_slot = 0;
     if (!host_choose_lifetime(call->host, args->lifetime, &lifetime, err) ||
-        !decode_id_range(args->id_range, &first_slot, &last_slot, err)) {
+        !id_range_decode(args->id_range, &first_slot, &last_slot, err)) {
         return false;
     }
-    Image image =
-        image_of_new_world(&call->host->pool, name, (uint32_t)first_slot, (uint32_t)last_slot);
+    Image image = image_of_new_world(&call->host->pool, name, first_slot, last_slot);
     image.world.seed = args->seed.value;
     if (!change_settings(&args->settings, &image.settings, err) ||
         !world_register(&image.world, call->arena, args->components, err)) {

@@ -21,13 +21,15 @@ typedef struct Placement {
     HostedWorld *replaced; // or NULL
 } Placement;
 
-// Refuses an existing world unless `replaces`, or it is the default world and nothing was ever put
-// in it.
+// Refuses an existing world unless `replaces`, or it is the default world and has not been used.
 bool placement_resolve(Call *call, Text world, Text lifetime, bool replaces, Placement *placement,
                        Error *err);
 
 // Puts the image there, and makes that the call's world.
 bool placement_put(Call *call, const Placement *placement, Image image, Error *err);
+
+// A range that was not given is every slot.
+bool id_range_decode(List range, uint32_t *first_slot, uint32_t *last_slot, Error *err);
 
 // Returns what `describe_world` does.
 void call_return_world(Call *call);

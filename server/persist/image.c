@@ -6,11 +6,9 @@
 
 #include "server/base/check.h"
 #include "server/base/limits.h"
+#include "server/base/packed.h"
 #include "server/persist/record.h"
 #include "server/persist/sections.h"
-
-// No counter gets here by counting, and none that starts below it wraps.
-#define HIGHEST_COUNTER ((uint64_t)1 << 46)
 
 static const struct {
     void (*encode)(Encoder *encoder, const World *world);
@@ -33,7 +31,7 @@ static void encode_world(Encoder *encoder, const World *world) {
 // The caller releases the world, also after a failure.
 static bool decode_world(Decoder *decoder, World *world, Error *err) {
     world_init(world, decoder->arena->pool, 1, UINT32_MAX);
-    bool sound = decode_number(decoder, HIGHEST_COUNTER, &world->tick, err);
+    bool sound = decode_number(decoder, 2 * LIMIT_TICK - 1, &world->tick, err);
     for (size_t i = 0; sound && i < G_N_ELEMENTS(SECTIONS); i++) {
         sound = SECTIONS[i].decode(decoder, world, err);
         arena_reset(&decoder->scratch);
@@ -54,7 +52,7 @@ static bool decode_heading(Decoder *decoder, Image *image, Error *err) {
     uint64_t syncs_on_tick = 0;
     bool sound =
         decode_text(decoder, &image->name, err) && name_check("a world's name", image->name, err) &&
-        decode_number(decoder, HIGHEST_COUNTER, &image->world.epoch, err) &&
+        decode_number(decoder, INT64_MAX, &image->world.epoch, err) &&
         decode_number(decoder, 1, &syncs_on_tick, err) &&
         decode_number(decoder, LIMIT_HISTORY_TICKS, &image->settings.history.ticks, err) &&
         decode_number(decoder, UINT64_MAX, &image->settings.history.bytes, err) &&
@@ -129,6 +127,17 @@ bool image_decode(Text snapshot, Engine *engine, Arena *arena, Image *image, Err
 void image_release(Image *image) {
     world_release(&image->world);
     checkpoints_clear(&image->checkpoints);
+}
+
+bool world_carry_systems(World *to, const World *from, Engine *engine, Arena *arena, Error *err) {
+    g_auto(Packed) packed = {0};
+    encode_systems(&(Encoder){arena, .packer = packed_packer(&packed)}, from);
+    Decoder decoder;
+    decoder_init(&decoder, arena, packed_bytes(&packed));
+    decoder.engine = engine;
+    bool sound = decode_systems(&decoder, to, err);
+    decoder_destroy(&decoder);
+    return sound;
 }
 
 static int hash_packed(void *state, const char *data, size_t bytes) {

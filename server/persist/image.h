@@ -30,6 +30,10 @@ bool image_decode(Text snapshot, Engine *engine, Arena *arena, Image *image, Err
 
 void image_release(Image *image);
 
+// Compiles one world's systems for another, whose schema may differ, keeping what their names mean.
+// The error starts with the system's name.
+bool world_carry_systems(World *to, const World *from, Engine *engine, Arena *arena, Error *err);
+
 // A hash of a world's state, in hexadecimal. It leaves out the epoch.
 typedef struct Digest {
     char text[33];

@@ -243,7 +243,9 @@ void log_compact(Log *log, Outbox *image) {
     CHECK(outbox_bytes(&log->entries) == 0);
     WorldFile *draft = NULL;
     Error err;
-    if (world_file_create(log->dir, outbox_bytes(image), &draft, &err)) {
+    // The file may be closed, and step 2 syncs it.
+    if (world_file_reserve(log->file, 0, &err) &&
+        world_file_create(log->dir, outbox_bytes(image), &draft, &err)) {
         log->dir->compactions++;
         start_snapshot(log, draft, image);
     } else {

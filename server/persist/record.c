@@ -16,6 +16,10 @@ Body body_of(Outbox *outbox) {
     return body;
 }
 
+bool file_is_world_file(Text file) {
+    return file.size >= strlen(MAGIC) && memcmp(file.data, MAGIC, strlen(MAGIC)) == 0;
+}
+
 FileHeader file_header(uint32_t salt) {
     FileHeader header = {.version = FILE_VERSION, .salt = salt};
     memcpy(header.magic, MAGIC, sizeof header.magic);
@@ -82,7 +86,7 @@ bool records_open(RecordReader *reader, Text file, Text *snapshot, Error *err) {
         return FAIL(err, ECSD_STORAGE, "at offset %zu: the file is cut short", file.size);
     }
     memcpy(&header, file.data, sizeof header);
-    if (memcmp(header.magic, MAGIC, sizeof header.magic) != 0) {
+    if (!file_is_world_file(file)) {
         return FAIL(err, ECSD_STORAGE, "at offset 0: this is not an ecsd world file");
     }
     if (header.version != FILE_VERSION) {

@@ -34,6 +34,9 @@ typedef struct Body {
 // Dies with the next change to the outbox.
 Body body_of(Outbox *outbox);
 
+// Whether it starts as a world file does.
+bool file_is_world_file(Text file);
+
 FileHeader file_header(uint32_t salt);
 RecordHeader record_header(uint32_t salt, uint64_t offset, uint64_t synced, Body body);
 

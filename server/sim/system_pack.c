@@ -1,11 +1,20 @@
 // A system as `list_systems` shows it.
 #include "server/sim/systems.h"
 
-static void pack_cells(msgpack_packer *packer, const char *key, const Block *cells) {
+// With a world, only the names of its systems.
+static void pack_names(msgpack_packer *packer, const char *key, const Block *cells,
+                       const World *world) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0, index = 0; i < cells->bytes / sizeof(Cell *); i++) {
+        Cell *name = ((Cell *const *)block_data(cells))[i];
+        if (world == NULL || system_resolve(world, cell_text(name), &index, &(Error){0})) {
+            g_ptr_array_add(names, name);
+        }
+    }
     pack_string(packer, key);
-    msgpack_pack_array(packer, cells->bytes / sizeof(Cell *));
-    for (size_t i = 0; i < cells->bytes / sizeof(Cell *); i++) {
-        pack_text(packer, cell_text(((Cell *const *)block_data(cells))[i]));
+    msgpack_pack_array(packer, names->len);
+    for (guint i = 0; i < names->len; i++) {
+        pack_text(packer, cell_text(names->pdata[i]));
     }
 }
 
@@ -42,22 +51,46 @@ static void pack_fields(msgpack_packer *packer, const World *world, const Progra
     }
 }
 
-void system_pack(msgpack_packer *packer, const World *world, const System *system) {
-    const SystemRecord *record = &system->record;
-    msgpack_pack_map(packer, 15U + (system->cascade != 0) + (record->last_refusal != NULL));
+// Starts a map that has room for `extra_entries` more.
+static void pack_definition(msgpack_packer *packer, const World *world, const System *system,
+                            bool with_removed, size_t extra_entries) {
+    msgpack_pack_map(packer, 8U + (system->cascade != 0) + extra_entries);
     pack_text_entry(packer, "name", cell_text(system->name));
     pack_match(packer, world, system);
     pack_text_entry(packer, "code", cell_text(system->code));
     pack_string(packer, "params");
     arguments_pack(packer, system->params);
-    pack_cells(packer, "before", system->before);
-    pack_cells(packer, "after", system->after);
+    pack_names(packer, "before", system->before, with_removed ? NULL : world);
+    pack_names(packer, "after", system->after, with_removed ? NULL : world);
     pack_number_entry(packer, "every", system->every);
     if (system->cascade != 0) {
         pack_text_entry(packer, "cascade",
                         cell_text(schema_get(&world->schema, system->cascade)->name));
     }
     pack_bool_entry(packer, "enabled", system->is_enabled);
+}
+
+void system_pack_definition(msgpack_packer *packer, const World *world, const System *system) {
+    g_autoptr(GPtrArray) doubts = system_list_doubts(world, system);
+    pack_definition(packer, world, system, false, doubts->len > 0);
+    if (doubts->len > 0) {
+        pack_string(packer, "names");
+        msgpack_pack_map(packer, doubts->len);
+    }
+    for (guint i = 0; i < doubts->len; i++) {
+        const Lookup *lookup = doubts->pdata[i];
+        pack_text(packer, lookup->name.text);
+        if (symbol_is_field(&lookup->symbol)) {
+            pack_text(packer, cell_text(symbol_field(world, &lookup->symbol)->full_name));
+        } else {
+            msgpack_pack_nil(packer);
+        }
+    }
+}
+
+void system_pack(msgpack_packer *packer, const World *world, const System *system) {
+    const SystemRecord *record = &system->record;
+    pack_definition(packer, world, system, true, 7U + (record->last_refusal != NULL));
     pack_fields(packer, world, system->program, false);
     pack_fields(packer, world, system->program, true);
     pack_number_entry(packer, "runs", record->runs);

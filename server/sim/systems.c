@@ -134,6 +134,11 @@ static bool check_names_exist(const World *world, const System *system, const Bl
     return true;
 }
 
+bool system_check_neighbors(const World *world, const System *system, Error *err) {
+    return check_names_exist(world, system, system->before, err) &&
+           check_names_exist(world, system, system->after, err);
+}
+
 bool system_add(Engine *engine, World *world, Arena *arena, System system, Error *err) {
     size_t count = systems_count(world);
     Text name = cell_text(system.name);
@@ -152,9 +157,7 @@ bool system_add(Engine *engine, World *world, Arena *arena, System system, Error
     }
     System *systems = draft_systems(world, arena);
     systems[count] = system;
-    if (!check_names_exist(world, &system, system.before, err) ||
-        !check_names_exist(world, &system, system.after, err) ||
-        !compile_system(engine, world, arena, &systems[count], err) ||
+    if (!compile_system(engine, world, arena, &systems[count], err) ||
         !schedule_systems(arena, systems, count + 1, err)) {
         return false;
     }

@@ -48,6 +48,19 @@ const System *system_find_using(const World *world, ComponentId component);
 // Packs its definition, the fields that it reads and writes, and its record.
 void system_pack(msgpack_packer *packer, const World *world, const System *system);
 
+// Packs what `add_system` would take to make it, without the names of systems that were removed.
+void system_pack_definition(msgpack_packer *packer, const World *world, const System *system);
+
+// The Lookups of its program whose names would mean something else in a new system, each name once.
+// The caller frees the array.
+GPtrArray *system_list_doubts(const World *world, const System *system);
+
+// Reads `names` as Lookups, for the `program` of a system that is about to be added.
+bool system_decode_names(const World *world, Map names, GArray *lookups, Error *err);
+
+// Fails with `not_found` unless its `before` and `after` name systems of the world, or itself.
+bool system_check_neighbors(const World *world, const System *system, Error *err);
+
 // Fails with `not_found`.
 bool system_resolve(const World *world, Text name, size_t *index, Error *err);
 

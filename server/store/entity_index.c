@@ -136,3 +136,8 @@ bool entity_index_restore_free(Pool *pool, EntityIndex *index, const void *ids, 
     }
     return true;
 }
+
+void entity_index_promise(Pool *pool, EntityIndex *index, Entity entity) {
+    write_slot(pool, index, entity_number(index, entity))->life = (uint32_t)(entity >> 32) * 2;
+    stack_push(pool, &index->numbers.released, entity_number(index, entity));
+}

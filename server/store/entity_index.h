@@ -107,4 +107,7 @@ bool entity_index_restore(Pool *pool, EntityIndex *index, const Entity *ids, siz
                           RowRef first);
 bool entity_index_restore_free(Pool *pool, EntityIndex *index, const void *ids, size_t count);
 
+// Likewise, makes this the next id to be issued. Its slot is in range, and has never been used.
+void entity_index_promise(Pool *pool, EntityIndex *index, Entity entity);
+
 #endif

@@ -81,6 +81,13 @@ void schema_unregister(Pool *pool, Schema *schema, ComponentId id) {
     *holder = component_new(pool, TEXT(""), id, 0);
 }
 
+void schema_replace(Pool *pool, Schema *schema, Block *component) {
+    ComponentId id = ((const Component *)block_data(component))->id;
+    Block **holder = PAGED_WRITE(Block *, pool, &schema->components, id, blocks_hold);
+    block_release(*holder);
+    *holder = block_retain(component);
+}
+
 void schema_skip_id(Pool *pool, Schema *schema) {
     ComponentId id = schema->count++;
     *PAGED_WRITE(Block *, pool, &schema->components, id, blocks_hold) =
@@ -166,12 +173,8 @@ void schema_suggest_fields(const Schema *schema, Suggestion *suggestion) {
     }
 }
 
-static bool resolve_full_name(const Schema *schema, Text prefix, Text name, const Field **field,
-                              Error *err) {
-    const Component *component = NULL;
-    if (!schema_resolve(schema, prefix, &component, err)) {
-        return false;
-    }
+bool component_resolve_field(const Component *component, Text name, const Field **field,
+                             Error *err) {
     *field = component_find_field(component, name);
     if (*field != NULL) {
         return true;
@@ -189,8 +192,10 @@ bool schema_resolve_field(const Schema *schema, const FieldScope *scope, Text na
     const char *dot = memchr(name.data, '.', name.size);
     if (dot != NULL) {
         size_t prefix_size = (size_t)(dot - name.data);
-        return resolve_full_name(schema, (Text){name.data, prefix_size},
-                                 (Text){dot + 1, name.size - prefix_size - 1}, field, err);
+        const Component *component = NULL;
+        return schema_resolve(schema, (Text){name.data, prefix_size}, &component, err) &&
+               component_resolve_field(component, (Text){dot + 1, name.size - prefix_size - 1},
+                                       field, err);
     }
     const ComponentList lists[] = {scope->named, scope->own, {NULL, schema->count}};
     *field = NULL;

@@ -38,6 +38,9 @@ bool schema_register(Schema *schema, Arena *arena, List definitions, Error *err)
 // Forgets a component that nothing has, and that is not built in.
 void schema_unregister(Pool *pool, Schema *schema, ComponentId id);
 
+// Retains a component in the place of the one with its id, whose name and storage it has.
+void schema_replace(Pool *pool, Schema *schema, Block *component);
+
 // Uses up the next id, as a component that was unregistered has.
 void schema_skip_id(Pool *pool, Schema *schema);
 
@@ -54,6 +57,10 @@ bool schema_resolve(const Schema *schema, Text name, const Component **component
 
 size_t schema_count_fields(const Schema *schema, ComponentList components);
 void schema_pack_names(msgpack_packer *packer, const Schema *schema, ComponentList components);
+
+// Fails with `unknown_field`.
+bool component_resolve_field(const Component *component, Text name, const Field **field,
+                             Error *err);
 
 // The components among which a bare field name is looked for, before the whole world's.
 typedef struct FieldScope {

@@ -27,6 +27,11 @@ Side *side_writable(Pool *pool, Paged *sides, const Component *component) {
                          sizeof(Side) + data_fields * sizeof(Paged), hold_side);
 }
 
+void side_share_all_but_data(Side *side, const Side *other) {
+    *side = *other;
+    hold_side(side, sizeof *side, RETAIN);
+}
+
 void side_drop(Pool *pool, Paged *sides, ComponentId component) {
     Block **holder = side_holder(pool, sides, component);
     block_release(*holder);

@@ -45,6 +45,9 @@ static inline const Side *side_get(const Paged *sides, ComponentId component) {
 
 Side *side_writable(Pool *pool, Paged *sides, const Component *component);
 
+// Gives an empty side all that another has but its pairs' data.
+void side_share_all_but_data(Side *side, const Side *other);
+
 // Frees a component's side.
 void side_drop(Pool *pool, Paged *sides, ComponentId component);
 

@@ -68,8 +68,9 @@ def build(client, count=40):
         name="burn", match="Health, Burning", code="hp -= 1", every=2, before=["move"]
     )
     client.add_system(name="notice", match="Health, added(Burning)", code="hp += 1000")
-    # From here on `hp` alone is ambiguous, but not for the systems that are there.
-    client.register(components=[{"name": "Shield", "fields": [field("hp", "int8", default=1)]}])
+    # From here on `hp` is ambiguous and `gravity` is a field, but not for these systems.
+    shield = [field("hp", "int8", default=1), field("gravity", "int8", default=0)]
+    client.register(components=[{"name": "Shield", "fields": shield}])
     client.update(steps=3)
     client.eval(match="Health", code="hp += int32(random() * 10)")
     return crowd
