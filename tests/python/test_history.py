@@ -1,9 +1,11 @@
+import json
+
 import ecsd
 import numpy as np
 import pytest
 from ecsd import Component, World
 from harness import Daemon, eventually
-from scene import BODY, COMPONENTS, Frozen, Health, Notes, Position, flat, populate
+from scene import BODY, COMPONENTS, Burning, Frozen, Health, Notes, Position, flat, populate
 
 START = [0, 10, 20, 30, 40, 50]
 
@@ -63,6 +65,20 @@ def test_the_past_reads_like_the_present(world):
     assert hit_points(world)[:2] == [1, 11]
 
 
+def test_a_diff_lists_what_differs(world):
+    world.configure(history=5)
+    world.update()
+    ids = world.query(Health).entity_ids
+    world.get_entity(ids[0]).hp = 5
+    world.get_entity(ids[1]).add_component(Burning)
+    world.remove_entity(ids[2])
+    born = world.add_entity([Frozen])
+    world.update()
+    diff = world.diff(2)
+    assert (flat(diff.spawned), flat(diff.despawned), diff.removed) == ([born], [ids[2]], {})
+    assert (flat(diff.added["Burning"]), flat(diff.changed["Health.hp"])) == ([ids[1]], [ids[0]])
+
+
 def test_a_saved_world_loads_as_it_was(world, tmp_path, monkeypatch):
     monkeypatch.setattr(ecsd.history, "_PART_BYTES", 100_000)
     world.add_entities([Position], 200_000, position=1)
@@ -90,6 +106,30 @@ def test_a_save_that_fails_leaves_the_old_file(world, tmp_path):
     assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == b"old"
     with pytest.raises(ecsd.EcsdError):
         World.load(path)
+
+
+def test_scenes_are_json(world, tmp_path):
+    path = tmp_path / "scene.json"
+    world.export_scene(path)
+    other = World()
+    ids = other.import_scene(path)
+    other.import_scene(json.loads(path.read_text()))
+    other.update()
+    assert flat(other.select(ids).hp) == START and len(other) == 12
+
+
+def test_altering_a_component_keeps_its_data(world):
+    class Health(Component):
+        life: np.ndarray = ecsd.i64((1,), default=100)
+        armour: np.ndarray = ecsd.f32((), default=2)
+
+    with pytest.raises(ValueError, match="alive"):
+        world.alter_component(Health, rename={"hp": "life"})
+    world.alter_component(Health, rename={"hp": "life"}, drop=["alive"])
+    bodies = world.query(Health)
+    bodies.life <<= 40
+    assert flat(bodies.life >> 40) == START and np.all(bodies.armour == 2)
+    world.register(Health)  # which the daemon now agrees with
 
 
 def test_masked_writes_survive_a_crash_and_the_client_reconnects(tmp_path):

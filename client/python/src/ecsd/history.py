@@ -1,12 +1,14 @@
 """The part of a World that copies it, keeps its past, and writes it to files."""
 
+import json
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
+from .arrays import ID, Array, from_column
 from .channel import Channel, PastChannel, private_name
 from .component import ComponentType
 from .core import SomeWorld, WorldCore
@@ -15,6 +17,16 @@ from .wire import Params
 FilePath: TypeAlias = str | os.PathLike[str]
 
 _PART_BYTES = 8 << 20
+
+
+class Diff(NamedTuple):
+    """Ids. `added` and `removed` go by component, and `changed` by `Component.field`."""
+
+    spawned: Array
+    despawned: Array
+    added: dict[str, Array]
+    removed: dict[str, Array]
+    changed: dict[str, Array]
 
 
 class History(WorldCore):
@@ -59,6 +71,16 @@ class History(WorldCore):
         past._schema.reconcile()
         return past
 
+    def diff(self, since: int | str, until: int | str | None = None) -> Diff:
+        """What differs between two ticks of the history or checkpoints; `until` defaults to now."""
+        found = self._channel.read("diff", {"from": since, "to": until})
+        spawned, despawned = (from_column(found[key], ID) for key in ("spawned", "despawned"))
+        added, removed, changed = (
+            {name: from_column(ids, ID) for name, ids in found[key].items()}
+            for key in ("added", "removed", "changed")
+        )
+        return Diff(spawned, despawned, added, removed, changed)
+
     def digest(self) -> str:
         """A hash of the state. Worlds with equal digests have the same future."""
         return str(self._channel.read("digest", {}))
@@ -78,6 +100,16 @@ class History(WorldCore):
         channel = Channel.private()
         upload(channel, path, {"lifetime": "connection"})
         return cls._joined(channel, components, extra_metadata)
+
+    def export_scene(self, path: FilePath) -> None:
+        """Writes the components and the entities as JSON that people can edit."""
+        _replace_file(path, self._parts("export"))
+
+    def import_scene(self, scene: FilePath | dict[str, Any]) -> Any:
+        """Stages the entities of a JSON file, or of its contents, and returns their ids."""
+        text = json.dumps(scene) if isinstance(scene, dict) else Path(scene).read_bytes()
+        request = {"scene": text, "mode": "merge"}
+        return self._channel.send("import", request, lambda made: from_column(made["entities"], ID))
 
     def _parts(self, method: str) -> Iterator[bytes]:
         with closing(self._channel.stream(method, {})) as parts:
