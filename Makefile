@@ -4,7 +4,8 @@
 # make lint     checks formatting, static analysis, types and layering
 # make bench    measures ecsd beside its peers
 # make docs     rewrites docs/methods.md from the command table
-# make install  copies the programs and the C client under PREFIX
+# make install  copies the programs, the C client and the manual under PREFIX
+# make deb, make wheel, make js   put a package in build/dist
 
 JOBS ?= $(shell nproc)
 VENV := build/venv

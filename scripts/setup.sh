@@ -6,9 +6,10 @@ set -euo pipefail
 declare -A groups=(
     [build]="gcc libc6-dev make pkg-config libuv1-dev libmsgpack-dev libcjson-dev libglib2.0-dev
              libxxhash-dev libsleef-dev libedit-dev libwebsockets-dev libwebsockets-evlib-uv"
-    [test]="libcriterion-dev python3 python3-venv ca-certificates chromium curl
+    [test]="dpkg-dev libcriterion-dev python3 python3-venv ca-certificates chromium curl
             lua5.3 lua-messagepack lua-socket"
     [lint]="clang-format clang-tidy shellcheck"
+    [deb]="dpkg-dev"
     [bench]="g++"
     [node]="nodejs npm ca-certificates"
     [redis]="redis-tools"

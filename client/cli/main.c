@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "client/cli/commands.h"
+#include "client/cli/complete.h"
 #include "client/cli/help.h"
 #include "client/cli/shell.h"
 #include "client/cli/terminal.h"
@@ -13,7 +14,8 @@
 typedef struct Invocation {
     EcsdOptions options;
     bool json, help, version;
-    char **words; // the method, then its arguments
+    const char *to_complete; // the start of a line, for a system shell's completion
+    char **words;            // the method, then its arguments
     size_t word_count;
 } Invocation;
 
@@ -29,9 +31,13 @@ static bool parse_timeout(const char *text, int *timeout_ms) {
 
 static bool parse_options(int argc, char **argv, Invocation *invocation) {
     static const struct option OPTIONS[] = {
-        {"url", required_argument, NULL, 'u'},     {"json", no_argument, NULL, 'j'},
-        {"timeout", required_argument, NULL, 't'}, {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},       {0},
+        {"url", required_argument, NULL, 'u'},
+        {"json", no_argument, NULL, 'j'},
+        {"timeout", required_argument, NULL, 't'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},
+        {"complete", required_argument, NULL, 'c'},
+        {0},
     };
     for (int option; (option = getopt_long(argc, argv, ":h", OPTIONS, NULL)) != -1;) {
         if (option == ':' || option == '?') {
@@ -45,6 +51,7 @@ static bool parse_options(int argc, char **argv, Invocation *invocation) {
             return false;
         }
         invocation->options.url = option == 'u' ? optarg : invocation->options.url;
+        invocation->to_complete = option == 'c' ? optarg : invocation->to_complete;
         invocation->json |= option == 'j';
         invocation->help |= option == 'h';
         invocation->version |= option == 'v';
@@ -54,6 +61,14 @@ static bool parse_options(int argc, char **argv, Invocation *invocation) {
     invocation->words = argv + optind + asks_for_help;
     invocation->word_count = (size_t)(argc - optind - asks_for_help);
     return true;
+}
+
+static void print_endings(Session *session, const char *line) {
+    Completions completions = complete_line(session, NULL, line);
+    for (guint i = 0; i < completions.choices->len; i++) {
+        puts((const char *)completions.choices->pdata[i] + completions.typed_bytes);
+    }
+    g_ptr_array_unref(completions.choices);
 }
 
 static bool run(const Invocation *invocation) {
@@ -73,6 +88,8 @@ static bool run(const Invocation *invocation) {
         }
     } else if (!connected) {
         ok = complain("%s", err.message);
+    } else if (invocation->to_complete) {
+        print_endings(&session, invocation->to_complete);
     } else if (invocation->word_count == 0) {
         ok = shell_run(&session);
     } else {

@@ -1,7 +1,5 @@
-# libecsd, ecsctl, their C tests, and `make install`.
+# libecsd, ecsctl, and their C tests.
 
-PREFIX ?= /usr/local
-LIBDIR ?= $(PREFIX)/lib
 OBJCOPY ?= objcopy
 
 VERSION := $(shell sed -n 's/.*define ECSD_VERSION "\(.*\)"/\1/p' include/ecsd/types.h)
@@ -63,14 +61,3 @@ test-e2e: build/checked/ecsctl
 
 test-client: build/checked/client-tests build/checked/ecsd
 	$(TEST_ENV) $< $(ARGS)
-
-install: all
-	install -D -t "$(DESTDIR)$(PREFIX)/bin" build/ecsd build/ecsctl
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include/ecsd" include/ecsd/*.h
-	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" build/libecsd.a
-	install -m 644 build/libecsd.so "$(DESTDIR)$(LIBDIR)/libecsd.so.$(VERSION)"
-	ln -sf libecsd.so.$(VERSION) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
-	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libecsd.so"
-	install -D -m 644 client/c/ecsd.pc.in "$(DESTDIR)$(LIBDIR)/pkgconfig/ecsd.pc"
-	sed -i -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@VERSION@|$(VERSION)|' \
-		-e 's|@PRIVATE_LIBS@|$(CLIENT_LIBS)|' "$(DESTDIR)$(LIBDIR)/pkgconfig/ecsd.pc"

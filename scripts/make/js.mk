@@ -37,7 +37,7 @@ build/js/ecsd.js: $(JS_PACKAGE)/package.json
 		--log-level=warning --outfile=$@
 
 js: build/js/ecsd.js
-	cd build/js && npm pack --loglevel error ./ecsd
+	mkdir -p build/dist && cd build/dist && npm pack --loglevel error ../js/ecsd
 
 $(JS_COPIES): build/js/%: %
 	@install -D -m 644 $< $@

@@ -1,6 +1,6 @@
-# The Python client. `make wheel` packs it, with a copy of the daemon for private worlds.
+# The Python client.
 
-.PHONY: test-python test-microecs wheel
+.PHONY: test-python test-microecs
 run-tests: test-python
 
 test-python: all build/checked/ecsd $(VENV)/ready
@@ -8,13 +8,6 @@ test-python: all build/checked/ecsd $(VENV)/ready
 
 test-microecs: build/ecsd build/microecs
 	$(TEST_ENV) PYTHONPATH=client/python/src build/microecs/bin/python tests/python/oracle.py
-
-# The wheel is for this system alone, since the daemon in it uses the system's libraries.
-wheel: build/ecsd $(VENV)/ready
-	rm -rf build/wheel && cp -r client/python build/wheel
-	install -D build/ecsd build/wheel/src/ecsd/bin/ecsd
-	$(VENV)/bin/pip wheel -q --disable-pip-version-check --no-deps -w build/dist \
-		--config-settings=--build-option=--plat-name=linux_$(shell uname -m) ./build/wheel
 
 # The peer of the Python rows needs Python 3.12. Without micromamba they show "not run".
 build-bench: | build/microecs

@@ -71,9 +71,12 @@ class PrivateDaemon:
     def _start(self) -> None:
         binary, path = find_binary(), _socket_path()
         options = ["--memory", "--listen", "off", "--http", "off", "--exit-with-stdin"]
+        libraries = Path(binary).with_name("ecsd.libs")  # a wheel carries them beside its daemon
+        env = os.environ | ({"LD_LIBRARY_PATH": str(libraries)} if libraries.is_dir() else {})
         try:
             self._process = subprocess.Popen(
                 [binary, *options, "--unix", path],
+                env=env,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 start_new_session=True,  # so that Ctrl-C in a terminal leaves the worlds alone
