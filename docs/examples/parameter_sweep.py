@@ -34,7 +34,7 @@ def mean_range(world: World, setting: tuple[float, int]) -> float:
     drag, degrees = setting
     aim = [math.cos(math.radians(degrees)), math.sin(math.radians(degrees))]
     world.eval("velocity = speed * aim", Pellet, aim=aim)
-    world.add_system("fly", FLY, Pellet, drag=drag)
+    world.add_system("fly", FLY, Pellet, params={"drag": drag})
     world.update(dt=0.01, steps=800)
     return float(world.query(Pellet).position[:, 0].mean())
 

@@ -36,7 +36,7 @@ def walkers():
 
 
 def walk(world, stride):
-    world.add_system("walk", "place += [random(), random()] * stride", Walker, stride=stride)
+    world.add_system("walk", "place += [random(), random()] * stride", Walker, params={"stride": stride})
     world.update(steps=20)
     return world.digest()
 
