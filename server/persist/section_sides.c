@@ -126,7 +126,7 @@ static bool may_link(const World *world, const Component *relation, const Links 
                      uint32_t source, uint32_t target) {
     return is_living(world, source) && is_living(world, target) &&
            links_find(links, source, relation->is_exclusive ? ANY_NUMBER : target) == 0 &&
-           !(relation->is_acyclic && links_would_loop(links, source, target, NULL, NULL));
+           !(relation->is_acyclic && links_would_loop(links, source, target, &(LoopSearch){0}));
 }
 
 static bool decode_pairs(Decoder *decoder, World *world, const Component *relation, Side *side,

@@ -64,7 +64,7 @@ static inline bool attach(const Attacher *attacher, Entity entity, Entity target
         return true;
     }
     if (attacher->applier->dropped_links && component->is_acyclic &&
-        links_would_loop(&attacher->side->links, source, number, NULL, NULL)) {
+        links_would_loop(&attacher->side->links, source, number, &(LoopSearch){0})) {
         return false;
     }
     if (component->is_exclusive) {

@@ -104,11 +104,11 @@ static Walk walk_start(const Links *links, End from, uint32_t start, uint32_t go
 }
 
 // Returns whether it reached its goal. It has run out when `next` is 0.
-static bool walk_step(Walk *walk, const Links *links, IsGone *is_gone, const void *context) {
+static bool walk_step(Walk *walk, const Links *links, LoopSearch *search) {
     const Link *link = link_get(links, walk->next);
     uint32_t reached = link->ends[!walk->from];
     bool is_new =
-        (is_gone == NULL || !is_gone(context, reached)) &&
+        (search->is_gone == NULL || !search->is_gone(search->context, reached)) &&
         (walk->seen == NULL || g_hash_table_add(walk->seen, GUINT_TO_POINTER(reached + 1)));
     LinkId onward = is_new ? links_first(links, walk->from, reached) : 0;
     LinkId sibling = link->next[walk->from];
@@ -120,11 +120,11 @@ static bool walk_step(Walk *walk, const Links *links, IsGone *is_gone, const voi
         walk->next = g_array_index(walk->later, LinkId, walk->later->len - 1);
         g_array_set_size(walk->later, walk->later->len - 1);
     }
+    search->steps++;
     return reached == walk->goal;
 }
 
-bool links_would_loop(const Links *links, uint32_t source, uint32_t target, IsGone *is_gone,
-                      const void *context) {
+bool links_would_loop(const Links *links, uint32_t source, uint32_t target, LoopSearch *search) {
     if (source == target || links_first(links, TARGET, source) == 0 ||
         links_first(links, SOURCE, target) == 0) {
         return source == target;
@@ -133,7 +133,7 @@ bool links_would_loop(const Links *links, uint32_t source, uint32_t target, IsGo
                     walk_start(links, TARGET, source, target)};
     bool loops = false;
     for (unsigned turn = 0; !loops && walks[0].next != 0 && walks[1].next != 0; turn++) {
-        loops = walk_step(&walks[turn % 2], links, is_gone, context);
+        loops = walk_step(&walks[turn % 2], links, search);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(walks); i++) {
         g_array_free(walks[i].later, TRUE);

@@ -65,10 +65,15 @@ void links_remove(Pool *pool, Links *links, LinkId id);
 // Says whether an entity is to be treated as gone, with its links.
 typedef bool IsGone(const void *context, uint32_t number);
 
+typedef struct LoopSearch {
+    IsGone *is_gone; // may be NULL
+    const void *context;
+    uint64_t steps; // is added to
+} LoopSearch;
+
 // Whether a link from `source` to `target` would close a loop in a graph that has none. It searches
 // up from the target and down from the source in turns, and stops when either runs out, so linking
-// at either end of a deep chain takes constant time. `is_gone` may be NULL.
-bool links_would_loop(const Links *links, uint32_t source, uint32_t target, IsGone *is_gone,
-                      const void *context);
+// at either end of a deep chain takes constant time.
+bool links_would_loop(const Links *links, uint32_t source, uint32_t target, LoopSearch *search);
 
 #endif

@@ -9,6 +9,7 @@ static void hold_side(void *data, size_t bytes, Hold hold) {
     Side *side = data;
     paged_hold(&side->bits, hold);
     links_hold(&side->links, hold);
+    paged_hold(&side->ancestry.nodes, hold);
     for (int kind = 0; kind < STAMP_KINDS; kind++) {
         paged_hold(&side->stamps[kind], hold);
     }

@@ -7,6 +7,7 @@
 #ifndef ECSD_STORE_SIDE_H
 #define ECSD_STORE_SIDE_H
 
+#include "server/store/ancestry.h"
 #include "server/store/links.h"
 #include "server/store/world.h"
 
@@ -31,6 +32,10 @@ typedef struct Side {
     Paged bits; // of uint64_t
     size_t bit_count;
     Links links;
+    // Only in a future: how far its links have been searched for cycles, and what then replaces
+    // that.
+    uint64_t searched_steps;
+    Ancestry ancestry;
     Paged stamps[STAMP_KINDS]; // of Stamp
     Paged pair_data[];         // for each field of a relation: values by link id
 } Side;

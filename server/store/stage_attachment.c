@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "server/store/fate.h"
+#include "server/store/future.h"
 #include "server/store/recording.h"
 
 typedef struct Stager {
@@ -28,7 +29,7 @@ static void detach(World *world, Side *future, const Component *component, uint3
     if (component->storage == STORAGE_PAIRS && target == ANY_NUMBER) {
         target = link_get(&future->links, links_find(&future->links, source, target))->ends[TARGET];
     }
-    side_detach(world->pool, future, component, source, target);
+    future_detach(world->pool, future, component, source, target);
     if (!side_has(side_get(&world->sides, component->id), component, source, target) &&
         !side_has(side_get(&world->staged.withdrawn, component->id), component, source, target)) {
         side_attach(world->pool, side_writable(world->pool, &world->staged.withdrawn, component),
@@ -51,11 +52,6 @@ static Verdict stage_removal(const Stager *stager, uint32_t source, uint32_t tar
     return VERDICT_APPLY;
 }
 
-static bool is_doomed_number(const void *context, uint32_t number) {
-    const World *world = context;
-    return staging_is_doomed(world, entity_of_number(&world->entities, number));
-}
-
 static bool stage_addition(const Stager *stager, Entity entity, Entity target, Verdict *verdict,
                            Error *err) {
     World *world = stager->world;
@@ -67,15 +63,14 @@ static bool stage_addition(const Stager *stager, Entity entity, Entity target, V
         return true;
     }
     if (component->is_acyclic &&
-        links_would_loop(&stager->future->links, source, number,
-                         world->staged.despawns > 0 ? is_doomed_number : NULL, world)) {
+        future_would_loop(world, stager->future, component, source, number)) {
         return FAIL(err, ECSD_CYCLE, "giving entity %" PRIu64 " the %s would make a cycle", entity,
                     part_name(&world->schema, (Part){component->id, target}).text);
     }
     if (component->is_exclusive && side_has(stager->future, component, source, ANY_NUMBER)) {
         detach(world, stager->future, component, source, ANY_NUMBER);
     }
-    side_attach(world->pool, stager->future, component, source, number);
+    future_attach(world->pool, stager->future, component, source, number);
     *verdict = VERDICT_APPLY;
     return true;
 }
@@ -169,8 +164,8 @@ void stage_attachment_at_birth(World *world, const Entity *ids, size_t count, co
     const Component *component = schema_get(&world->schema, edit->component);
     Side *future = side_future_writable(world, component);
     for (size_t i = 0; i < count; i++) {
-        side_attach(world->pool, future, component, entity_number(&world->entities, ids[i]),
-                    target_number(world, target_at(edit->targets, i)));
+        future_attach(world->pool, future, component, entity_number(&world->entities, ids[i]),
+                      target_number(world, target_at(edit->targets, i)));
     }
     record_ids(world, edit, ids, count);
     staged_join_spawn(world);

@@ -226,6 +226,27 @@ def test_a_chain_a_million_deep_is_built_guarded_and_despawned(start_daemon, ord
     assert client.call("count", match={}) == 0
 
 
+def test_every_entity_of_a_deep_chain_moves_below_another_and_cycles_are_still_found(start_daemon):
+    client = start_daemon("--memory", binary=RELEASE).raw()
+    spawned = ids(client.call("spawn", components=[], count=400_000)["entities"])
+    moving, other = spawned.reshape(2, -1)
+
+    def link(children, parents):
+        pairs = {"entities": children.tobytes(), "targets": parents.tobytes()}
+        return client.call("add_component", component="ChildOf", **pairs)["count"]
+
+    link(moving[1:], moving[:-1])
+    link(other[1:], other[:-1])
+    client.call("update")
+
+    assert link(moving, np.full_like(moving, other[-1])) == len(moving)
+    with refused("cycle"):
+        link(other[:1], moving[-1:])
+    assert link(moving[:1], moving[-1:]) == 1
+    client.call("despawn", entity=int(other[1000]))
+    assert link(other[:1], moving[-1:]) == 1
+
+
 def test_memory_is_flat_through_churn_of_pairs_names_and_tables(daemon):
     client = daemon.client()
     tags = [f"Tag{i}" for i in range(12)]

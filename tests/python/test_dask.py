@@ -36,7 +36,9 @@ def walkers():
 
 
 def walk(world, stride):
-    world.add_system("walk", "place += [random(), random()] * stride", Walker, params={"stride": stride})
+    world.add_system(
+        "walk", "place += [random(), random()] * stride", Walker, params={"stride": stride}
+    )
     world.update(steps=20)
     return world.digest()
 

@@ -30,10 +30,10 @@ Test(links, a_loop_is_found_at_any_distance_but_not_through_what_is_gone) {
         links_add(&it.pool, &graph, child, child - 1);
     }
 
-    cr_assert(links_would_loop(&graph, 5, 5, NULL, NULL));
-    cr_assert(links_would_loop(&graph, 0, 99999, NULL, NULL));
-    cr_assert_not(links_would_loop(&graph, 99999, 0, NULL, NULL));
-    cr_assert_not(links_would_loop(&graph, 0, 99999, is_two, NULL));
+    cr_assert(links_would_loop(&graph, 5, 5, &(LoopSearch){0}));
+    cr_assert(links_would_loop(&graph, 0, 99999, &(LoopSearch){0}));
+    cr_assert_not(links_would_loop(&graph, 99999, 0, &(LoopSearch){0}));
+    cr_assert_not(links_would_loop(&graph, 0, 99999, &(LoopSearch){.is_gone = is_two}));
     links_hold(&graph, RELEASE);
 }
 
@@ -47,7 +47,7 @@ Test(links, a_search_through_many_diamonds_visits_each_entity_once) {
         }
     }
 
-    cr_assert_not(links_would_loop(&graph, 120, 1000, NULL, NULL));
-    cr_assert(links_would_loop(&graph, 120, 0, NULL, NULL));
+    cr_assert_not(links_would_loop(&graph, 120, 1000, &(LoopSearch){0}));
+    cr_assert(links_would_loop(&graph, 120, 0, &(LoopSearch){0}));
     links_hold(&graph, RELEASE);
 }

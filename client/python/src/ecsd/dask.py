@@ -48,9 +48,7 @@ class WorldPlugin(distributed.WorkerPlugin):
 class _Trial:
     """What a worker runs for one set of parameters."""
 
-    def __init__(
-        self, plugin: str, function: Callable[[World, Any], Any], world: World
-    ) -> None:
+    def __init__(self, plugin: str, function: Callable[[World, Any], Any], world: World) -> None:
         self._plugin = plugin
         self._function = function
         self._components: Sequence[ComponentType] = list(world._schema.types.values())
