@@ -1,4 +1,4 @@
-"""Builds the daemon and puts it in the wheel, with every library that it needs but the C library."""
+"""Builds the daemon, and puts it in the wheel with the libraries that it needs."""
 
 import os
 import re
