@@ -6,6 +6,9 @@ SHARE = $(DESTDIR)$(PREFIX)/share
 
 .PHONY: deb wheel
 
+# The tests make each package, and must not race the rest of the build.
+test-e2e: build/js/ecsd.js
+
 # Installs the template $(1) as $(2).
 fill_in = mkdir -p "$(dir $(2))" && sed -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' \
 	-e 's|@VERSION@|$(VERSION)|' -e 's|@PRIVATE_LIBS@|$(CLIENT_LIBS)|' $(1) >"$(2)" && chmod 644 "$(2)"

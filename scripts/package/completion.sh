@@ -2,7 +2,7 @@
 # Completion of ecsd and ecsctl in bash.
 
 _ecsd_options() {
-    mapfile -t COMPREPLY < <(compgen -W "$("$1" --help 2>/dev/null | grep -oE -- '--[a-z-]+')" -- "$2")
+    mapfile -t COMPREPLY < <(compgen -W "$("$1" --help 2>/dev/null | grep -oE -- '--[a-z-]+' | sort -u)" -- "$2")
 }
 
 _ecsd() {

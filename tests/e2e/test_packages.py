@@ -61,7 +61,7 @@ def test_the_service_starts_the_installed_daemon(usr):
         ("ecsctl --js", "--js", "--json"),
         ("ecsctl add_c", "add_c", "add_component"),
         ("ecsctl --json spawn compo", "compo", "components="),
-        ("ecsctl count match=Chi", "Chi", "ChildOf"),
+        ("ecsctl count world=def", "def", "default"),
     ],
 )
 def test_bash_completes(usr, shared_daemon, line, word, choice):
@@ -71,6 +71,7 @@ def test_bash_completes(usr, shared_daemon, line, word, choice):
         COMP_LINE='{line}' COMP_POINT={len(line)}
         _{program} {program} {word}
         echo ${{COMPREPLY[@]}}"""
+    shared_daemon.client().count(match={})
     env = shared_daemon.env | {"PATH": f"{usr}/bin:{ENV['PATH']}"}
     assert run("bash", "-c", script, **env).split() == [choice]
 
