@@ -1,7 +1,5 @@
 """What runs in the daemon, and what an expression that is held promises."""
 
-import gc
-
 import ecsd
 import numpy as np
 import pytest
@@ -152,21 +150,15 @@ def test_an_expression_of_any_depth_works(world):
     assert np.all(value == 300)
 
 
-def test_dropped_expressions_free_their_pins(crowd):
-    bodies = crowd.query(Velocity)
-
-    def used():
-        gc.collect()
-        len(crowd)
-        return client.call("stats")["memory_used_bytes"]
-
-    with ecsd.connect() as client:
-        before = used()
-        held = [bodies.velocity * number for number in range(20)]
-        bodies.velocity += 1
-        assert used() > before + 20 * 8 * COUNT
-        del held
-        assert used() < before + 8 * COUNT
+def test_a_dropped_expression_frees_its_pin(world):
+    bodies = world.query(Velocity)
+    held = bodies.velocity * 2
+    bodies.velocity += 1
+    name = str(held._node.source)
+    assert world._channel.get_pin(name, "count") == 6
+    del held
+    with pytest.raises(ecsd.StaleQueryError):
+        world._channel.get_pin(name, "count")
 
 
 @pytest.mark.parametrize(
