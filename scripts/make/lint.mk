@@ -25,7 +25,7 @@ build/tidy/%.ok: %.c build/checked/%.o .clang-tidy
 lint-python: $(VENV)/ready
 	$(VENV)/bin/ruff check $(LINT_FOLDERS)
 	$(VENV)/bin/ruff format --check $(LINT_FOLDERS)
-	@$(VENV)/bin/mypy --strict --cache-dir build/cache/mypy $(TYPED_PYTHON)
+	@$(VENV)/bin/mypy --strict --untyped-calls-exclude distributed --cache-dir build/cache/mypy $(TYPED_PYTHON)
 
 lint-scripts:
 	shellcheck .ci/run $(shell find $(LINT_FOLDERS) -name '*.sh')
