@@ -31,7 +31,7 @@ export function timeTests(it) {
     await becomes(async () => (await world.describe()).hz, 0);
   });
 
-  it("a recording is scrubbed, forked and restored", async (rig) => {
+  it("a recording is scrubbed, compared, forked and restored", async (rig) => {
     const { client, world, page, open } = rig;
     await populate(world);
     await world.call("add_system", RUST);
@@ -49,7 +49,12 @@ export function timeTests(it) {
     await labelled(timeline, "Tick in view").fill("5");
     await holds(hp, "96");
     assert.equal(await hp.isEditable(), false);
-    await labelled(timeline, "Tick in view").press("[");
+    await shows(labelled(history, "Changes"), /despawned\s+2[^]*changed\s+Health.hp\s+2/);
+    const values = labelled(history, "Values").locator("tbody tr");
+    await lists(values, ["Health.hp 97 96"]);
+    await labelled(history, "Compare with now").click();
+    await lists(values, ["Health.hp 96 91"]);
+    await page.keyboard.press("[");
     await holds(labelled(await inspect(page, "turret"), "hp"), "27");
 
     await button(timeline, "Fork…").click();
