@@ -5,8 +5,9 @@ set -euo pipefail
 
 declare -A groups=(
     [build]="gcc libc6-dev make pkg-config libuv1-dev libmsgpack-dev libcjson-dev libglib2.0-dev
-             libxxhash-dev libsleef-dev libedit-dev libwebsockets-dev libwebsockets-evlib-uv"
-    [test]="dpkg-dev libcriterion-dev python3 python3-venv ca-certificates chromium curl
+             libxxhash-dev libsleef-dev libedit-dev libwebsockets-dev libwebsockets-evlib-uv
+             libssl-dev"
+    [test]="dpkg-dev libcriterion-dev python3 python3-venv ca-certificates chromium openssl curl
             lua5.3 lua-messagepack lua-socket"
     [lint]="clang-format clang-tidy shellcheck"
     [deb]="dpkg-dev"

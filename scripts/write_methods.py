@@ -20,6 +20,7 @@ data, and `ecsctl help METHOD` prints one entry.
 | Flag | Meaning |
 |---|---|
 | writes | It can change a world. |
+| steers | It changes no stored state, but how a world runs or is recorded for everyone. |
 | grows | It can be refused when [memory](daemon.md#memory) is short. |
 | admin | It makes or deletes worlds. |
 | batchable | It can be a call in a `batch`. |

@@ -9,6 +9,7 @@
 #include "server/command/start.h"
 #include "server/net/listener.h"
 #include "server/net/machine.h"
+#include "server/net/tls.h"
 #include "server/net/token.h"
 
 #define EXIT_USAGE 2
@@ -24,7 +25,8 @@ typedef struct Options {
     char **allowed_hosts;
     char **allowed_origins;
     char *data, *check, *load;
-    char *token_file;
+    char *token_file, *grants_file;
+    TlsFiles tls;
     char *max_memory;
     char *instructions;
     int threads;
@@ -47,6 +49,9 @@ static void options_free(Options *options) {
     g_free(options->check);
     g_free(options->load);
     g_free(options->token_file);
+    g_free(options->grants_file);
+    g_free(options->tls.certificate);
+    g_free(options->tls.key);
     g_free(options->max_memory);
     g_free(options->instructions);
 }
@@ -55,9 +60,9 @@ static bool is_off(const char *address) {
     return g_strcmp0(address, "off") == 0;
 }
 
-static Access http_access(const Options *options) {
+static Access http_access(const Options *options, const Tls *tls) {
     return (Access){options->http != NULL ? options->http : DEFAULT_HTTP_ADDRESS,
-                    options->allowed_hosts, options->allowed_origins};
+                    options->allowed_hosts, options->allowed_origins, tls};
 }
 
 static bool parse_size(const char *text, size_t *bytes, Error *err) {
@@ -102,7 +107,7 @@ static bool check_options(Options *options, Error *err) {
         return FAIL(err, ECSD_BAD_VALUE,
                     "with --listen off and --http off, give a socket with --unix");
     }
-    Access access = http_access(options);
+    Access access = http_access(options, NULL);
     if (!access_check(&access, err)) {
         return false;
     }
@@ -111,6 +116,12 @@ static bool check_options(Options *options, Error *err) {
     }
     if (options->no_auth && options->token_file != NULL) {
         return FAIL(err, ECSD_BAD_VALUE, "give --token-file or --no-auth, not both");
+    }
+    if (options->no_auth && options->grants_file != NULL) {
+        return FAIL(err, ECSD_BAD_VALUE, "give --grants or --no-auth, not both");
+    }
+    if ((options->tls.certificate == NULL) != (options->tls.key == NULL)) {
+        return FAIL(err, ECSD_BAD_VALUE, "give both --tls-cert and --tls-key");
     }
     // The other half is for the system, and for the copies that a tick may be forced to make.
     options->memory_limit_bytes = machine_memory_bytes() / 2;
@@ -136,6 +147,12 @@ static bool parse_options(int count, char **arguments, Options *options, Error *
          NULL},
         {"token-file", 0, 0, G_OPTION_ARG_FILENAME, &options->token_file,
          "The token, made if missing (default $XDG_STATE_HOME/ecsd/token)", "PATH"},
+        {"grants", 0, 0, G_OPTION_ARG_FILENAME, &options->grants_file,
+         "Further tokens, which are read-only or for named worlds", "PATH"},
+        {"tls-cert", 0, 0, G_OPTION_ARG_FILENAME, &options->tls.certificate,
+         "Serve TCP and HTTP over TLS, with this certificate chain (PEM)", "PATH"},
+        {"tls-key", 0, 0, G_OPTION_ARG_FILENAME, &options->tls.key,
+         "The certificate's private key (PEM)", "PATH"},
         {"no-auth", 0, 0, G_OPTION_ARG_NONE, &options->no_auth,
          "Require no token; for loopback addresses only", NULL},
         {"max-memory", 0, 0, G_OPTION_ARG_FILENAME, &options->max_memory,
@@ -170,7 +187,7 @@ static bool parse_options(int count, char **arguments, Options *options, Error *
 
 static bool start_listening(Server *server, const Options *options, Error *err) {
     const char *address = options->listen != NULL ? options->listen : ECSD_DEFAULT_ADDRESS;
-    Access access = http_access(options);
+    Access access = http_access(options, server->tls);
     return (is_off(address) || listen_on_tcp(server, address, !options->no_auth, err)) &&
            (options->unix_path == NULL || listen_on_unix(server, options->unix_path, err)) &&
            (is_off(access.address) || listen_on_http(server, &access, !options->no_auth, err));
@@ -180,30 +197,72 @@ static void warn(const char *message) {
     fprintf(stderr, "ecsd: %s\n", message);
 }
 
-static HostOptions host_options(const Options *options, Disk *disk, const char *token) {
+// What the daemon and its clients know each other by. Each may be NULL.
+typedef struct Credentials {
+    char *token;
+    GArray *grants;
+    Tls *tls;
+} Credentials;
+
+static void credentials_clear(Credentials *credentials) {
+    g_free(credentials->token);
+    g_clear_pointer(&credentials->grants, g_array_unref);
+    g_clear_pointer(&credentials->tls, tls_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Credentials, credentials_clear)
+
+static Text own_token(const Credentials *credentials) {
+    return text_from(credentials->token != NULL ? credentials->token : "");
+}
+
+static bool read_tokens(const Options *options, Credentials *credentials, Error *err) {
+    g_autofree char *usual = g_build_filename(g_get_user_state_dir(), "ecsd", "token", NULL);
+    const char *path = options->token_file != NULL ? options->token_file : usual;
+    bool needs_token = !options->no_auth && !(is_off(options->listen) && is_off(options->http));
+    return (!needs_token || token_ensure(path, &credentials->token, err)) &&
+           (options->grants_file == NULL ||
+            token_read_grants(options->grants_file, own_token(credentials), &credentials->grants,
+                              err));
+}
+
+static bool read_certificate(const Options *options, Credentials *credentials, Error *err) {
+    if (options->tls.certificate == NULL) {
+        return true;
+    }
+    if (!tls_open(options->tls, &credentials->tls, err)) {
+        return false;
+    }
+    // The worlds should still run, and be within reach of the Unix socket.
+    const char *problem = tls_find_date_problem(credentials->tls);
+    if (problem != NULL) {
+        warn(problem);
+    }
+    return true;
+}
+
+static HostOptions host_options(const Options *options, Disk *disk,
+                                const Credentials *credentials) {
     return (HostOptions){
         .memory_limit_bytes = options->memory_limit_bytes,
         .connection_limit = machine_connection_limit(),
         .threads = (size_t)options->threads,
         .instructions = options->instruction_set,
-        .token = text_from(token != NULL ? token : ""),
+        .token = own_token(credentials),
+        .grants = credentials->grants,
         .data = {disk, .salt = g_random_int(), .warn = warn},
         .clock_ns = uv_hrtime,
     };
 }
 
 static bool serve(const Options *options, Disk *disk, Error *err) {
-    g_autofree char *default_token_file =
-        g_build_filename(g_get_user_state_dir(), "ecsd", "token", NULL);
-    g_autofree char *token = NULL;
-    if (!options->no_auth && !(is_off(options->listen) && is_off(options->http)) &&
-        !token_ensure(options->token_file ? options->token_file : default_token_file, &token,
-                      err)) {
+    g_auto(Credentials) credentials = {0};
+    if (!read_tokens(options, &credentials, err) || !read_certificate(options, &credentials, err)) {
         return false;
     }
     Server server;
-    HostOptions settings = host_options(options, disk, token);
+    HostOptions settings = host_options(options, disk, &credentials);
     server_init(&server, &settings);
+    server.tls = credentials.tls;
     bool started = (!options->exit_with_stdin || server_stop_with_stdin(&server, err)) &&
                    (disk == NULL || host_recover(&server.host, err)) &&
                    (options->load == NULL || host_start_from(&server.host, options->load, err)) &&
@@ -228,7 +287,7 @@ static void report_file(const char *line, bool is_sound) {
 
 static bool check(const Options *options, Disk *disk, Error *err) {
     Host host;
-    HostOptions settings = host_options(options, disk, NULL);
+    HostOptions settings = host_options(options, disk, &(Credentials){0});
     host_init(&host, &settings);
     bool sound = host_check(&host, report_file, err);
     host_destroy(&host);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "client/c/dial.h"
+#include "client/c/tls.h"
 #include "client/c/watch.h"
 
 #define CONNECT_TIMEOUT_MS 10000
@@ -14,9 +15,13 @@ static bool has_several_cpus(void) {
     return sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) > 1;
 }
 
-static bool greet(EcsdClient *client, const EcsdOptions *options, bool is_loopback) {
+static bool greet(EcsdClient *client, const EcsdOptions *options, Route route) {
     char source[320];
-    char *token = dial_token(options->token, is_loopback, source, sizeof source);
+    char *token = dial_token(options->token, route.is_loopback, source, sizeof source);
+    if (!dial_check_token(client, token, route)) {
+        free(token);
+        return false;
+    }
     EcsdRequest *request = ecsd_request(client, "hello");
     if (token) {
         ecsd_put_text(request, "token", token);
@@ -56,8 +61,8 @@ EcsdClient *ecsd_connect(const EcsdOptions *options, EcsdError *err) {
         .awaited = {.oldest_msgid = 1, .next_msgid = 1},
         .input.zone = zone,
     };
-    bool is_loopback;
-    bool ready = dial(client, options->url, &is_loopback) && greet(client, options, is_loopback);
+    Route route;
+    bool ready = dial(client, options, &route) && greet(client, options, route);
     *err = client->error;
     if (!ready) {
         ecsd_close(client);
@@ -75,6 +80,7 @@ void ecsd_close(EcsdClient *client) {
         close(client->socket);
     }
     watch_free_all(client);
+    tls_free(client->tls);
     msgpack_zone_free(client->input.zone);
     free(client->input.bytes);
     free(client->awaited.entries);

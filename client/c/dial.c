@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "client/c/socket.h"
+#include "client/c/tls.h"
 #include "proto/address.h"
 #include "proto/trim.h"
 
@@ -63,24 +64,25 @@ static bool dial_unix(EcsdClient *client, const char *url, const char *path) {
     return connected(client, url, connect_to(client, (struct sockaddr *)&address, sizeof address));
 }
 
-static bool dial_tcp(EcsdClient *client, const char *url, const char *host_and_port,
-                     bool *is_loopback) {
+static bool parse_host_and_port(EcsdClient *client, const char *url, const char *host_and_port,
+                                Address *address) {
     const char *slash = strchrnul(host_and_port, '/');
     if (*slash && slash[1]) {
-        return bad_url(client, url, "expected tcp://HOST:PORT or unix:///PATH");
+        return bad_url(client, url, "expected tcp://HOST:PORT, tls://HOST:PORT or unix:///PATH");
     }
     char text[sizeof(Address) + 8];
     snprintf(text, sizeof text, "%.*s", (int)(slash - host_and_port), host_and_port);
-    Address address;
-    const char *problem = address_parse(text, &address);
-    if (problem) {
-        return bad_url(client, url, problem);
-    }
+    const char *problem = address_parse(text, address);
+    return !problem || bad_url(client, url, problem);
+}
+
+static bool dial_tcp(EcsdClient *client, const char *url, const Address *address,
+                     bool *is_loopback) {
     struct addrinfo *found;
-    int status = getaddrinfo(address.host, address.port,
+    int status = getaddrinfo(address->host, address->port,
                              &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
     if (status != 0) {
-        return client_fail(client, ECSD_CONNECTION, "cannot find the host '%s': %s", address.host,
+        return client_fail(client, ECSD_CONNECTION, "cannot find the host '%s': %s", address->host,
                            gai_strerror(status));
     }
     int cause = EHOSTUNREACH;
@@ -102,16 +104,23 @@ static const char *environment(const char *name) {
     return value && *value ? value : NULL;
 }
 
-bool dial(EcsdClient *client, const char *url, bool *is_loopback) {
-    url = url ? url : environment("ECSD_URL");
+bool dial(EcsdClient *client, const EcsdOptions *options, Route *route) {
+    const char *url = options->url ? options->url : environment("ECSD_URL");
     url = url ? url : "tcp://" ECSD_DEFAULT_ADDRESS;
     const char *rest = url;
-    *is_loopback = false;
+    *route = (Route){0};
     if (skip_prefix(&rest, "unix://") || skip_prefix(&rest, "unix:")) {
         return dial_unix(client, url, rest);
     }
-    skip_prefix(&rest, "tcp://");
-    return dial_tcp(client, url, rest, is_loopback);
+    bool is_tls = !skip_prefix(&rest, "tcp://") && skip_prefix(&rest, "tls://");
+    Address address;
+    if (!parse_host_and_port(client, url, rest, &address) ||
+        !dial_tcp(client, url, &address, &route->is_loopback)) {
+        return false;
+    }
+    route->is_exposed = !is_tls && !route->is_loopback;
+    const char *ca_file = options->ca_file ? options->ca_file : environment("ECSD_CA_FILE");
+    return !is_tls || tls_start(client, address.host, ca_file);
 }
 
 static char *trimmed_copy(const char *text) {
@@ -153,4 +162,9 @@ char *dial_token(const char *given, bool is_loopback, char *source, size_t sourc
              : token ? "the token came from ECSD_TOKEN"
                      : "set ECSD_TOKEN: the token file is read only for a loopback address");
     return token ? trimmed_copy(token) : NULL;
+}
+
+bool dial_check_token(EcsdClient *client, const char *token, Route route) {
+    return !token || !route.is_exposed ||
+           client_break(client, "a token would leave this machine in the clear; use tls://");
 }

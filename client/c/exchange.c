@@ -8,6 +8,7 @@
 #include "client/c/input.h"
 #include "client/c/receive.h"
 #include "client/c/socket.h"
+#include "client/c/tls.h"
 
 enum {
     // A pipeline sends when this much is queued, so that the daemon works while the caller does.
@@ -22,7 +23,13 @@ static uint32_t awaited_count(const EcsdClient *client) {
 }
 
 static bool has_buffered_input(const EcsdClient *client) {
-    return client->input.start < client->input.end;
+    return client->input.start < client->input.end ||
+           (client->tls && tls_has_read_ahead(client->tls));
+}
+
+// For a socket that is readable.
+static bool has_new_input(const EcsdClient *client) {
+    return !client->tls || tls_has_input(client->tls);
 }
 
 static bool grow_awaited(Awaited *awaited) {
@@ -92,12 +99,13 @@ static bool send_queued(EcsdClient *client) {
     struct iovec parts[2 * MAX_LOANS + 1];
     struct msghdr message = {.msg_iov = parts, .msg_iovlen = gather(request, parts)};
     while (message.msg_iovlen > 0 && client->socket >= 0) {
-        ssize_t sent = sendmsg(client->socket, &message, MSG_NOSIGNAL);
+        ssize_t sent = client->tls ? tls_send(client->tls, &message)
+                                   : sendmsg(client->socket, &message, MSG_NOSIGNAL);
         if (sent >= 0) {
             advance(&message, (size_t)sent);
         } else if (errno != EAGAIN && errno != EINTR) {
             explain_failed_send(client, errno);
-        } else if (socket_wait(client, POLLIN | POLLOUT) & POLLIN) {
+        } else if ((socket_wait(client, POLLIN | POLLOUT) & POLLIN) && has_new_input(client)) {
             receive_burst(client);
         }
     }
@@ -109,7 +117,8 @@ static bool send_queued(EcsdClient *client) {
 }
 
 static bool receive_arrived(EcsdClient *client, int wait_ms) {
-    bool arrived = has_buffered_input(client) || socket_poll(client->socket, POLLIN, wait_ms) != 0;
+    bool arrived = has_buffered_input(client) ||
+                   (socket_poll(client->socket, POLLIN, wait_ms) != 0 && has_new_input(client));
     return !arrived || receive_burst(client);
 }
 

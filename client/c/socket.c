@@ -7,6 +7,8 @@
 #include <sys/socket.h>
 #include <time.h>
 
+#include "client/c/tls.h"
+
 // Longer than most small calls take, and about what a few sleeps and wake-ups would cost.
 #define SPIN_NS 100000
 #define NS_PER_MS 1000000
@@ -58,7 +60,8 @@ int socket_wait(EcsdClient *client, short events) {
 size_t socket_receive(EcsdClient *client, struct iovec *parts, size_t part_count) {
     struct msghdr message = {.msg_iov = parts, .msg_iovlen = part_count};
     do {
-        ssize_t received = recvmsg(client->socket, &message, 0);
+        ssize_t received =
+            client->tls ? tls_receive(client->tls, &message) : recvmsg(client->socket, &message, 0);
         if (received > 0) {
             return (size_t)received;
         }

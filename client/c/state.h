@@ -13,6 +13,7 @@
 #include "ecsd/ecsd.h"
 
 typedef struct Pending Pending;
+typedef struct Tls Tls;
 typedef struct Watcher Watcher;
 
 // Consumes one result from the input. False only if the connection failed.
@@ -42,6 +43,7 @@ typedef struct Input {
 
 struct EcsdClient {
     int socket; // -1 once the connection has failed
+    Tls *tls;   // NULL in the clear
     int timeout_ms;
     bool spins;
     bool pipelining;

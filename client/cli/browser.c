@@ -7,6 +7,16 @@
 
 #include "client/cli/terminal.h"
 
+// The name under which this client verified the daemon's certificate, or NULL.
+static char *verified_host(const Session *session) {
+    const char *url = session->options.url ? session->options.url : g_getenv("ECSD_URL");
+    char *host = NULL;
+    if (url && g_strcmp0(g_uri_peek_scheme(url), "tls") == 0) {
+        g_uri_split_network(url, G_URI_FLAGS_NONE, NULL, &host, NULL, NULL);
+    }
+    return host;
+}
+
 // A daemon that listens everywhere is best reached the way this client reached it.
 static char *reachable_host(const EcsdClient *client, const char *host) {
     if (strcmp(host, "0.0.0.0") != 0 && strcmp(host, "::") != 0) {
@@ -31,15 +41,16 @@ static void add_to_fragment(GString *link, const char *key, const EcsdValue *val
 }
 
 // NULL if the daemon has no HTTP address.
-static char *make_link(const EcsdClient *client, const EcsdValue *issued, const EcsdValue *world) {
+static char *make_link(const Session *session, const EcsdValue *issued, const EcsdValue *world) {
     g_autofree char *url = kept_string(ecsd_get(issued, "url"));
-    g_autofree char *listening = NULL;
+    g_autofree char *scheme = NULL, *listening = NULL;
     int port = 0;
-    if (!g_uri_split_network(url, G_URI_FLAGS_NONE, NULL, &listening, &port, NULL)) {
+    if (!g_uri_split_network(url, G_URI_FLAGS_NONE, &scheme, &listening, &port, NULL)) {
         return NULL;
     }
-    g_autofree char *host = reachable_host(client, listening);
-    g_autofree char *page = g_uri_join(G_URI_FLAGS_NONE, "http", NULL, host, port, "/", NULL, NULL);
+    g_autofree char *host = verified_host(session);
+    host = host ? host : reachable_host(session->client, listening);
+    g_autofree char *page = g_uri_join(G_URI_FLAGS_NONE, scheme, NULL, host, port, "/", NULL, NULL);
     GString *link = g_string_new(page);
     add_to_fragment(link, "ticket", ecsd_get(issued, "ticket"));
     add_to_fragment(link, "world", world);
@@ -60,7 +71,7 @@ bool browser_open(Session *session, const EcsdValue *parameters) {
     if (!issued) {
         return session_complain(session);
     }
-    g_autofree char *link = make_link(session->client, issued, ecsd_get(parameters, "world"));
+    g_autofree char *link = make_link(session, issued, ecsd_get(parameters, "world"));
     if (!link) {
         return complain("the daemon serves no debugger, since it was started with --http off");
     }

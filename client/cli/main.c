@@ -37,6 +37,7 @@ static bool parse_options(int argc, char **argv, Invocation *invocation) {
         {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'v'},
         {"complete", required_argument, NULL, 'c'},
+        {"ca-file", required_argument, NULL, 'a'},
         {0},
     };
     for (int option; (option = getopt_long(argc, argv, ":h", OPTIONS, NULL)) != -1;) {
@@ -52,6 +53,7 @@ static bool parse_options(int argc, char **argv, Invocation *invocation) {
         }
         invocation->options.url = option == 'u' ? optarg : invocation->options.url;
         invocation->to_complete = option == 'c' ? optarg : invocation->to_complete;
+        invocation->options.ca_file = option == 'a' ? optarg : invocation->options.ca_file;
         invocation->json |= option == 'j';
         invocation->help |= option == 'h';
         invocation->version |= option == 'v';

@@ -23,11 +23,15 @@ typedef struct EcsdError {
 
 // Zero is the default for each member.
 typedef struct EcsdOptions {
-    // tcp://HOST:PORT, HOST:PORT, unix:///PATH or unix:PATH. Default: $ECSD_URL, then
-    // ECSD_DEFAULT_ADDRESS.
+    // tcp://HOST:PORT, HOST:PORT, tls://HOST:PORT, unix:///PATH or unix:PATH. Default: $ECSD_URL,
+    // then ECSD_DEFAULT_ADDRESS.
     const char *url;
     // Default: $ECSD_TOKEN, then, for a loopback address only, $XDG_STATE_HOME/ecsd/token.
+    // Beyond loopback it is sent only over TLS.
     const char *token;
+    // For tls://, a PEM file of the certificate authorities to trust. Default: $ECSD_CA_FILE, then
+    // the system's.
+    const char *ca_file;
     // What the daemon calls this client.
     const char *name;
     // The longest that a call waits while the daemon neither reads nor writes. A time-out ends the

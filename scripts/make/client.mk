@@ -6,7 +6,7 @@ VERSION := $(shell sed -n 's/.*define ECSD_VERSION "\(.*\)"/\1/p' include/ecsd/t
 SONAME := libecsd.so.$(firstword $(subst ., ,$(VERSION)))
 
 CLIENT_SOURCES := $(call sources,client/c) $(PROTO_SOURCES)
-CLIENT_LIBS = $(call libs,$(MSGPACK) libcjson) -lm
+CLIENT_LIBS = $(call libs,$(MSGPACK) libcjson openssl) -lm
 CLI_SOURCES := $(call sources,client/cli)
 CLI_LIBS = $(CLIENT_LIBS) $(call libs,libedit glib-2.0)
 LIBRARY_OBJECTS := $(patsubst %.c,build/library/%.o,$(CLIENT_SOURCES))
@@ -61,3 +61,4 @@ test-e2e: build/checked/ecsctl
 
 test-client: build/checked/client-tests build/checked/ecsd
 	$(TEST_ENV) $< $(ARGS)
+	$(TEST_ENV) TEST_OVER_TLS=1 $< --filter '@(pipeline|query)/*' $(ARGS)

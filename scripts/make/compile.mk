@@ -6,7 +6,7 @@ PKG_CONFIG ?= pkg-config
 
 # msgpack-c changed its pkg-config name in 6.0.
 MSGPACK := $(shell $(PKG_CONFIG) --exists msgpack-c 2>/dev/null && echo msgpack-c || echo msgpack)
-SERVER_PACKAGES := libuv libwebsockets glib-2.0 libxxhash sleef libcjson $(MSGPACK)
+SERVER_PACKAGES := libuv libwebsockets openssl glib-2.0 libxxhash sleef libcjson $(MSGPACK)
 libs = $(shell $(PKG_CONFIG) --libs $(1))
 PACKAGE_FLAGS := $(patsubst -I%,-isystem %,\
 	$(shell $(PKG_CONFIG) --cflags $(SERVER_PACKAGES) 2>/dev/null))

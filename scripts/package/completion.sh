@@ -11,7 +11,7 @@ _ecsd() {
 
 # Methods, parameters and the names in a world come from the daemon, as in ecsctl's own shell.
 _ecsctl() {
-    local line=${COMP_LINE:0:COMP_POINT} ending url=()
+    local line=${COMP_LINE:0:COMP_POINT} ending route=()
     COMPREPLY=()
     if [[ $2 == -* ]]; then
         _ecsd_options "$1" "$2"
@@ -19,12 +19,14 @@ _ecsctl() {
     fi
     line=${line#*"$1"}
     while [[ $line =~ ^\ +(--json|--([a-z-]+)[=\ ]+([^\ ]+))(\ .*)$ ]]; do
-        [[ ${BASH_REMATCH[2]} != url ]] || url=(--url "${BASH_REMATCH[3]}")
+        case ${BASH_REMATCH[2]} in
+        url | ca-file) route+=("--${BASH_REMATCH[2]}" "${BASH_REMATCH[3]}") ;;
+        esac
         line=${BASH_REMATCH[4]}
     done
     while IFS= read -r ending; do
         COMPREPLY+=("$2$ending")
-    done < <("$1" "${url[@]}" --timeout 1 --complete "$line" 2>/dev/null)
+    done < <("$1" "${route[@]}" --timeout 1 --complete "$line" 2>/dev/null)
 }
 
 complete -o default -F _ecsd ecsd

@@ -11,6 +11,7 @@
 #define LIMIT_GUEST_FRAME_BYTES (4 * KIB) // before `hello`
 #define LIMIT_GUEST_FRAME_VALUES 64
 #define LIMIT_GUEST_MS 10000
+#define LIMIT_TOKEN_BYTES 1024
 #define LIMIT_CONNECTIONS 10000
 #define LIMIT_HTTP_HEADER_BYTES (16 * KIB)
 #define LIMIT_JSON_BYTES (64 * MIB) // of a request, and of its results before they become text

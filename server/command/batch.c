@@ -48,7 +48,8 @@ const Command COMMAND_BATCH = {
     .name = COMMAND_NAME("batch"),
     .summary = "Run commands with nothing in between. All of them land, or none.",
     .returns = "[result]",
-    .flags = COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_LOGS_ITSELF | COMMAND_GROWS,
+    .flags = COMMAND_IN_WORLD | COMMAND_WRITES | COMMAND_LOGS_ITSELF | COMMAND_GROWS |
+             COMMAND_MAY_ONLY_READ,
     .params = PARAMS(WORLD_PARAM, PARAM(BatchArgs, calls, PARAM_LIST, REQUIRED,
                                         "A list of [method, {parameters}], all in this world.")),
     .args_bytes = sizeof(BatchArgs),

@@ -40,11 +40,33 @@ static bool check_allowed(const Call *call, const Command *command, Error *err) 
     if (!call->session->is_trusted && !(command->flags & COMMAND_FOR_GUESTS)) {
         return FAIL(err, ECSD_UNAUTHORIZED, "call 'hello' with the daemon's token first");
     }
+    if ((command->flags & (COMMAND_WRITES | COMMAND_STEERS)) &&
+        !(command->flags & COMMAND_MAY_ONLY_READ) &&
+        !grant_check_write(call->session->grant, err)) {
+        return false;
+    }
     if (call->is_in_batch && !(command->flags & COMMAND_BATCHABLE) &&
         !is_replayable(call, command)) {
         return FAIL(err, ECSD_BAD_REQUEST, "'%s' cannot be part of a batch", command->name.data);
     }
     return true;
+}
+
+// A command that names no world is refused unless it is known to be harmless.
+static bool check_confinement(const Call *call, const Command *command, const void *args,
+                              Error *err) {
+    const Grant *grant = call->session->grant;
+    if ((command->flags & COMMAND_FOR_ANY_GRANT) || !grant_is_confined(grant)) {
+        return true;
+    }
+    if (command->params.count == 0 || !text_equal(command->params.items->name, TEXT("world"))) {
+        return FAIL(err, ECSD_FORBIDDEN,
+                    "'%s' is about the whole daemon, and this token is only for some worlds",
+                    command->name.data);
+    }
+    Text name = *(const Text *)args;
+    bool is_in_callers_world = call->is_in_batch && name.data == NULL;
+    return is_in_callers_world || grant_check_world(grant, world_name_or_default(name), err);
 }
 
 bool call_enter_world(Call *call, Text name, Error *err) {
@@ -55,7 +77,7 @@ bool call_enter_world(Call *call, Text name, Error *err) {
                FAIL(err, ECSD_BAD_REQUEST, "this batch is in world '%.*s', not '%.*s'",
                     TEXT_ARGS(call->hosted->name), TEXT_ARGS(name));
     }
-    if (!host_resolve_world(call->host, name, &call->hosted, err)) {
+    if (!host_resolve_world(call->host, call->session->grant, name, &call->hosted, err)) {
         return false;
     }
     call->world = &call->hosted->world;
@@ -125,7 +147,8 @@ bool call_dispatch(Call *call, const Message *method, Map params, Error *err) {
         error_prepend(err, "%s: ", command->name.data);
         return false;
     }
-    if ((command->flags & COMMAND_IN_WORLD) && !call_enter_world(call, *(Text *)args, err)) {
+    if (!check_confinement(call, command, args, err) ||
+        ((command->flags & COMMAND_IN_WORLD) && !call_enter_world(call, *(Text *)args, err))) {
         return false;
     }
     if (at.given && !enter_past(call, at.value, err)) {

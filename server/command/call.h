@@ -19,7 +19,13 @@ typedef enum CommandFlags {
     COMMAND_GROWS = 1 << 2, // may be refused when memory is short
     COMMAND_ADMIN = 1 << 3, // makes or deletes worlds, or lets another client in
     COMMAND_BATCHABLE = 1 << 4,
-    COMMAND_FOR_GUESTS = 1 << 5,   // needs no token
+    COMMAND_FOR_GUESTS = 1 << 5, // needs no token
+    // It names no world, yet a token that is confined to some may call it: it tells of no others.
+    COMMAND_FOR_ANY_GRANT = 1 << 8,
+    // It writes only through call_dispatch or call_add_world, so a read-only token may try it.
+    COMMAND_MAY_ONLY_READ = 1 << 9,
+    // It changes no stored state, but does change how a world runs or is recorded for everyone.
+    COMMAND_STEERS = 1 << 10,
     COMMAND_LOGS_ITSELF = 1 << 12, // it writes, but its request is not what the log should have
     COMMAND_READS_PAST = 1 << 13,  // it takes AT_PARAM, and then its call's `world` is that past
     COMMAND_TICKS = 1 << 14,       // all that it writes, it writes in ticks

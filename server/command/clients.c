@@ -20,14 +20,25 @@ static void pack_client(msgpack_packer *packer, const Session *session, const Ca
     pack_bool_entry(packer, "is_self", session == call->session);
 }
 
+static bool is_visible(const Session *session, const Call *call) {
+    const Grant *grant = call->session->grant;
+    return !grant_is_confined(grant) || session->grant == grant;
+}
+
 static bool list_clients(Call *call, void *arguments, Error *err) {
     (void)arguments;
     (void)err;
     uint64_t now_ns = call->host->options.clock_ns();
-    msgpack_packer *packer = call_result(call);
-    msgpack_pack_array(packer, call->host->sessions.length);
+    size_t count = 0;
     for (const GList *link = call->host->sessions.head; link != NULL; link = link->next) {
-        pack_client(packer, link->data, call, now_ns);
+        count += is_visible(link->data, call);
+    }
+    msgpack_packer *packer = call_result(call);
+    msgpack_pack_array(packer, count);
+    for (const GList *link = call->host->sessions.head; link != NULL; link = link->next) {
+        if (is_visible(link->data, call)) {
+            pack_client(packer, link->data, call, now_ns);
+        }
     }
     return true;
 }
@@ -37,6 +48,7 @@ const Command COMMAND_LIST_CLIENTS = {
     .summary = "List the connections, oldest first.",
     .returns = "[{id, name, transport, address, age_ms, commands, last_method, world, "
                "unsent_bytes, is_self}]",
+    .flags = COMMAND_FOR_ANY_GRANT,
     .run = list_clients,
 };
 
@@ -44,12 +56,12 @@ static bool issue_ticket(Call *call, void *arguments, Error *err) {
     (void)arguments;
     (void)err;
     Host *host = call->host;
-    Text token = host->options.token;
+    const Grant *grant = call->session->grant;
     msgpack_packer *packer = call_result(call);
     msgpack_pack_map(packer, 3);
     pack_text_or_nil_entry(packer, "ticket",
-                           token.size > 0
-                               ? tickets_issue(&host->tickets, token, host->options.clock_ns())
+                           grant->token.size > 0
+                               ? tickets_issue(&host->tickets, grant, host->options.clock_ns())
                                : (Text){0});
     pack_text_or_nil_entry(packer, "url", text_or_none(host->http_url));
     pack_number_entry(packer, "expires_ms", LIMIT_TICKET_MS);
@@ -58,8 +70,9 @@ static bool issue_ticket(Call *call, void *arguments, Error *err) {
 
 const Command COMMAND_ISSUE_TICKET = {
     .name = COMMAND_NAME("issue_ticket"),
-    .summary = "Make a ticket that one `hello` can trade for the token, and give the HTTP address.",
+    .summary =
+        "Make a ticket that one `hello` can trade for this token, and give the HTTP address.",
     .returns = "{ticket, url, expires_ms}",
-    .flags = COMMAND_ADMIN,
+    .flags = COMMAND_ADMIN | COMMAND_FOR_ANY_GRANT,
     .run = issue_ticket,
 };

@@ -64,6 +64,20 @@ static void pack_limits(msgpack_packer *packer, const Host *host) {
     pack_figures(packer, limits, G_N_ELEMENTS(limits));
 }
 
+static void pack_grant(msgpack_packer *packer, const Grant *grant) {
+    msgpack_pack_map(packer, 2);
+    pack_bool_entry(packer, "read_only", grant->is_read_only);
+    pack_string(packer, "worlds");
+    if (!grant_is_confined(grant)) {
+        msgpack_pack_nil(packer);
+        return;
+    }
+    msgpack_pack_array(packer, g_strv_length(grant->worlds));
+    for (char **world = grant->worlds; *world != NULL; world++) {
+        pack_string(packer, *world);
+    }
+}
+
 typedef struct HelloArgs {
     Text token;
     Text name;
@@ -76,23 +90,26 @@ static bool hello(Call *call, void *arguments, Error *err) {
     if (args->name.size > 0 && !name_check("a client's name", args->name, err)) {
         return false;
     }
-    bool has_ticket = tickets_redeem(&host->tickets, args->token, host->options.clock_ns());
-    if (!session->is_trusted && !has_ticket && !host_is_token(host, args->token)) {
+    const Grant *by_ticket = tickets_redeem(&host->tickets, args->token, host->options.clock_ns());
+    const Grant *grant = by_ticket != NULL ? by_ticket : host_find_grant(host, args->token);
+    if (grant == NULL && !session->is_trusted) {
         return FAIL(err, ECSD_UNAUTHORIZED, "%s; it is in the daemon's token file",
                     args->token.data == NULL ? "a token is required" : "the token is wrong");
     }
     if (args->name.size > 0) {
         roster_set_name(&host->roster, session->profile.id, args->name);
     }
-    session->is_trusted = true;
+    session_authorize(session, grant != NULL ? grant : session->grant);
     msgpack_packer *packer = call_result(call);
-    msgpack_pack_map(packer, 4 + has_ticket);
-    if (has_ticket) {
-        pack_text_entry(packer, "token", host->options.token);
+    msgpack_pack_map(packer, 5 + (by_ticket != NULL));
+    if (by_ticket != NULL) {
+        pack_text_entry(packer, "token", by_ticket->token);
     }
     pack_text_entry(packer, "server", TEXT("ecsd"));
     pack_text_entry(packer, "version", TEXT(ECSD_VERSION));
     pack_number_entry(packer, "protocol", ECSD_PROTOCOL);
+    pack_string(packer, "grant");
+    pack_grant(packer, session->grant);
     pack_string(packer, "limits");
     pack_limits(packer, host);
     return true;
@@ -101,10 +118,11 @@ static bool hello(Call *call, void *arguments, Error *err) {
 const Command COMMAND_HELLO = {
     .name = COMMAND_NAME("hello"),
     .summary = "Authenticate, and learn the daemon's version and limits.",
-    .returns = "{server, version, protocol, limits: {name: number}, token?}",
-    .flags = COMMAND_FOR_GUESTS,
+    .returns =
+        "{server, version, protocol, grant: {read_only, worlds}, limits: {name: number}, token?}",
+    .flags = COMMAND_FOR_GUESTS | COMMAND_FOR_ANY_GRANT,
     .params = PARAMS(PARAM(HelloArgs, token, PARAM_TEXT, OPTIONAL,
-                           "The daemon's token, which TCP requires; or a ticket, for which the "
+                           "A token, which TCP requires; or a ticket, for which the "
                            "result has the token."),
                      PARAM(HelloArgs, name, PARAM_TEXT, OPTIONAL, "A name for this client.")),
     .args_bytes = sizeof(HelloArgs),
@@ -122,16 +140,14 @@ const Command COMMAND_PING = {
     .name = COMMAND_NAME("ping"),
     .summary = "Check that the daemon answers.",
     .returns = "\"pong\"",
-    .flags = COMMAND_BATCHABLE,
+    .flags = COMMAND_BATCHABLE | COMMAND_FOR_ANY_GRANT,
     .run = ping,
 };
 
 static void pack_flags(msgpack_packer *packer, unsigned flags) {
     static const Figure NAMED_FLAGS[] = {
-        {"writes", COMMAND_WRITES},
-        {"grows", COMMAND_GROWS},
-        {"admin", COMMAND_ADMIN},
-        {"batchable", COMMAND_BATCHABLE},
+        {"writes", COMMAND_WRITES}, {"steers", COMMAND_STEERS},       {"grows", COMMAND_GROWS},
+        {"admin", COMMAND_ADMIN},   {"batchable", COMMAND_BATCHABLE},
     };
     size_t count = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(NAMED_FLAGS); i++) {
@@ -183,6 +199,7 @@ const Command COMMAND_DESCRIBE = {
     .summary = "List every method with its parameters.",
     .returns =
         "{methods: [{name, summary, returns, flags, params: [{name, type, required, help}]}]}",
+    .flags = COMMAND_FOR_ANY_GRANT,
     .run = describe,
 };
 

@@ -116,7 +116,7 @@ void host_finish_storing(Host *host) {
     host_run_jobs(host);
     Arena arena = {.pool = &host->pool};
     size_t count = 0;
-    HostedWorld **worlds = host_list_worlds(host, &arena, &count);
+    HostedWorld **worlds = host_list_worlds(host, &host->full_grant, &arena, &count);
     for (size_t i = 0; i < count; i++) {
         compact_if_wanted(host, worlds[i], true);
         host_run_jobs(host);

@@ -19,6 +19,7 @@ void host_init(Host *host, const HostOptions *options) {
         .methods = g_hash_table_new(text_key_hash, text_key_equal),
         .worlds = g_hash_table_new(text_key_hash, text_key_equal),
         .engine = engine_new(MAX(options->threads, 1), options->instructions, options->clock_ns),
+        .full_grant.token = options->token,
         .started_ns = options->clock_ns(),
     };
     pool_init(&host->pool, options->memory_limit_bytes);
@@ -34,7 +35,7 @@ void host_init(Host *host, const HostOptions *options) {
 void host_destroy(Host *host) {
     host_finish_storing(host);
     size_t count = 0;
-    HostedWorld **worlds = host_list_worlds(host, host->arena, &count);
+    HostedWorld **worlds = host_list_worlds(host, &host->full_grant, host->arena, &count);
     for (size_t i = 0; i < count; i++) {
         host_drop_world(host, worlds[i]);
     }
@@ -49,20 +50,32 @@ void host_destroy(Host *host) {
     pool_destroy(&host->pool);
 }
 
-bool host_is_token(const Host *host, Text given) {
-    return text_is_secret(given, host->options.token);
+const Grant *host_find_grant(const Host *host, Text token) {
+    const Grant *further = grants_find(host->options.grants, token);
+    bool is_own = token.size > 0 && text_is_secret(token, host->options.token);
+    return is_own ? &host->full_grant : further;
 }
 
 HostedWorld *host_find_world(const Host *host, Text name) {
     return g_hash_table_lookup(host->worlds, &name);
 }
 
-static void offer_world(void *name, void *hosted, void *suggestion) {
-    (void)hosted;
-    suggestion_offer(suggestion, *(const Text *)name);
+static bool refuse_unknown_world(const Host *host, const Grant *grant, Text name, Error *err) {
+    error_set(err, ECSD_UNKNOWN_WORLD, "unknown world '%.*s'", TEXT_ARGS(name));
+    Suggestion suggestion = {.typed = name};
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, host->worlds);
+    for (void *known = NULL; g_hash_table_iter_next(&iterator, &known, NULL);) {
+        if (grant_covers(grant, *(const Text *)known)) {
+            suggestion_offer(&suggestion, *(const Text *)known);
+        }
+    }
+    suggestion_append(&suggestion, err);
+    return false;
 }
 
-bool host_resolve_world(Host *host, Text name, HostedWorld **hosted, Error *err) {
+bool host_resolve_world(Host *host, const Grant *grant, Text name, HostedWorld **hosted,
+                        Error *err) {
     name = world_name_or_default(name);
     if (host->recent_world == NULL || !text_equal(host->recent_world->name, name)) {
         host->recent_world = host_find_world(host, name);
@@ -71,12 +84,8 @@ bool host_resolve_world(Host *host, Text name, HostedWorld **hosted, Error *err)
     if (*hosted != NULL) {
         return true;
     }
-    if (!text_equal(name, world_name_or_default((Text){0}))) {
-        error_set(err, ECSD_UNKNOWN_WORLD, "unknown world '%.*s'", TEXT_ARGS(name));
-        Suggestion suggestion = {.typed = name};
-        g_hash_table_foreach(host->worlds, offer_world, &suggestion);
-        suggestion_append(&suggestion, err);
-        return false;
+    if (grant->is_read_only || !text_equal(name, world_name_or_default((Text){0}))) {
+        return refuse_unknown_world(host, grant, name, err);
     }
     Lifetime lifetime;
     return host_choose_lifetime(host, (Text){0}, &lifetime, err) &&
@@ -189,13 +198,15 @@ static int compare_names(const void *a, const void *b) {
     return strcmp((*(HostedWorld *const *)a)->name.data, (*(HostedWorld *const *)b)->name.data);
 }
 
-HostedWorld **host_list_worlds(const Host *host, Arena *arena, size_t *count) {
+HostedWorld **host_list_worlds(const Host *host, const Grant *grant, Arena *arena, size_t *count) {
     HostedWorld **worlds = ARENA_NEW(arena, HostedWorld *, g_hash_table_size(host->worlds));
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, host->worlds);
     *count = 0;
     for (void *hosted = NULL; g_hash_table_iter_next(&iterator, NULL, &hosted);) {
-        worlds[(*count)++] = hosted;
+        if (grant_covers(grant, ((HostedWorld *)hosted)->name)) {
+            worlds[(*count)++] = hosted;
+        }
     }
     qsort(worlds, *count, sizeof *worlds, compare_names);
     return worlds;

@@ -4,6 +4,7 @@
 
 #include <glib.h>
 
+#include "server/command/grant.h"
 #include "server/command/hosted.h"
 #include "server/command/tickets.h"
 #include "server/expr/instructions.h"
@@ -24,7 +25,8 @@ typedef struct HostOptions {
     size_t connection_limit;
     size_t threads; // that run programs; 0 means 1
     InstructionSet instructions;
-    Text token; // borrowed for the host's life
+    Text token;           // borrowed for the host's life
+    const GArray *grants; // of Grant: the further tokens; likewise, or NULL
     DataDirOptions data;
     // A monotonic clock. It paces work and measures it, and never decides a world's state.
     uint64_t (*clock_ns)(void);
@@ -45,6 +47,7 @@ typedef struct Host {
     GQueue waiting;  // of Session: those with replies that wait for the disk
     GQueue sessions; // of Session: all, oldest first
     Roster roster;
+    Grant full_grant; // of the daemon's own token, and of clients that need none
     Tickets tickets;
     char *http_url;            // where the debugger is served, or NULL
     HostedWorld *recent_world; // the last that a command used, or NULL
@@ -57,12 +60,14 @@ void host_init(Host *host, const HostOptions *options);
 // Every session must have been closed, and no job be under way. Durable worlds get a last snapshot.
 void host_destroy(Host *host);
 
-bool host_is_token(const Host *host, Text given);
+const Grant *host_find_grant(const Host *host, Text token);
 
 HostedWorld *host_find_world(const Host *host, Text name);
 
-// A name that was not given is "default", which is made if it is missing.
-bool host_resolve_world(Host *host, Text name, HostedWorld **hosted, Error *err);
+// A name that was not given is "default", which is made if it is missing and the grant may write.
+// Only worlds that the grant covers are suggested.
+bool host_resolve_world(Host *host, const Grant *grant, Text name, HostedWorld **hosted,
+                        Error *err);
 
 // Any read makes the default world, so only what is in it says whether anyone wants it.
 bool host_default_is_used(Host *host);
@@ -89,8 +94,8 @@ void host_drop_world(Host *host, HostedWorld *hosted);
 bool host_tick(Host *host, HostedWorld *hosted, Arena *arena, double dt, Applied *counts,
                Error *err);
 
-// The worlds, sorted by name, in an array in the arena.
-HostedWorld **host_list_worlds(const Host *host, Arena *arena, size_t *count);
+// The worlds that the grant covers, sorted by name, in an array in the arena.
+HostedWorld **host_list_worlds(const Host *host, const Grant *grant, Arena *arena, size_t *count);
 
 // Frees the oldest tick of the largest history. Returns false if there is none.
 bool host_forget_history(Host *host);

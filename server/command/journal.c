@@ -33,7 +33,7 @@ const Command COMMAND_START_JOURNAL = {
     .name = COMMAND_NAME("start_journal"),
     .summary = "Record from now on which client or system changes each entity.",
     .returns = "nil",
-    .flags = COMMAND_IN_WORLD | COMMAND_GROWS,
+    .flags = COMMAND_IN_WORLD | COMMAND_GROWS | COMMAND_STEERS,
     .params = PARAMS(WORLD_PARAM,
                      PARAM(StartArgs, bytes, PARAM_INTEGER, OPTIONAL,
                            "The most that it keeps. If given, a journal that is on starts afresh. "
@@ -53,7 +53,7 @@ const Command COMMAND_STOP_JOURNAL = {
     .name = COMMAND_NAME("stop_journal"),
     .summary = "Stop the journal, and forget what it holds.",
     .returns = "nil",
-    .flags = COMMAND_IN_WORLD,
+    .flags = COMMAND_IN_WORLD | COMMAND_STEERS,
     .params = PARAMS(WORLD_PARAM),
     .args_bytes = sizeof(WorldArgs),
     .run = stop_journal,

@@ -13,6 +13,11 @@ void call_enter(Call *call, HostedWorld *hosted) {
 }
 
 bool call_add_world(Call *call, Image image, Lifetime lifetime, Error *err) {
+    const Grant *grant = call->session->grant;
+    if (!grant_check_write(grant, err) || !grant_check_world(grant, image.name, err)) {
+        image_release(&image);
+        return false;
+    }
     HostedWorld *hosted = NULL;
     bool added = host_add_world(call->host, image, lifetime, call->session, &hosted, err);
     // A refusal tells of the world that has the name.

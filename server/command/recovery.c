@@ -41,7 +41,7 @@ static bool replay_record(Session *session, Reading *reading, Text body, Error *
 }
 
 static bool replay_log(Host *host, RecordReader *records, Reading *reading, Error *err) {
-    Session session = {.host = host, .is_trusted = true};
+    Session session = {.host = host, .is_trusted = true, .grant = &host->full_grant};
     outbox_init(&session.outbox, &host->pool);
     uint64_t started_ns = host->options.clock_ns();
     bool sound = true;

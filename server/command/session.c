@@ -5,7 +5,8 @@
 #include "server/command/pins.h"
 
 void session_open(Session *session, Host *host, bool is_trusted) {
-    *session = (Session){.host = host, .is_trusted = is_trusted};
+    *session = (Session){
+        .host = host, .is_trusted = is_trusted, .grant = is_trusted ? &host->full_grant : NULL};
     outbox_init(&session->outbox, &host->pool);
     host->counters.connections++;
     session->profile = (ClientProfile){.id = ++host->counters.connections_total,
@@ -43,16 +44,28 @@ void session_abandon_replies(Session *session) {
     outbox_clear(&session->outbox);
 }
 
-void session_close(Session *session) {
-    session_abandon_replies(session);
+static void release_holdings(Session *session) {
     while (session->followers.length > 0) {
         follower_free(session->followers.head->data);
     }
+    pins_release(session);
+    upload_clear(&session->upload);
+}
+
+void session_authorize(Session *session, const Grant *grant) {
+    session->is_trusted = grant != NULL;
+    if (grant != NULL && grant != session->grant) {
+        release_holdings(session);
+        session->grant = grant;
+    }
+}
+
+void session_close(Session *session) {
+    session_abandon_replies(session);
+    release_holdings(session);
     while (session->worlds != NULL) {
         host_drop_world(session->host, session->worlds->data);
     }
-    pins_release(session);
-    upload_clear(&session->upload);
     roster_note_departure(&session->host->roster, session->profile.id);
     g_queue_unlink(&session->host->sessions, &session->profile.link);
     profile_clear(&session->profile);

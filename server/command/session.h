@@ -24,11 +24,12 @@ static inline void upload_clear(Upload *upload) {
 struct Session {
     Host *host;
     Outbox outbox;
-    bool is_trusted;  // it gave the token, or needs none
-    bool speaks_json; // so it takes no notifications, and values need their types beside them
-    GSList *worlds;   // of HostedWorld: the ones that go when it does
-    GHashTable *pins; // by name; NULL until it has one
-    Call suspended;   // while its `continuation` is set
+    bool is_trusted;    // it gave a token, or needs none
+    const Grant *grant; // the last that it was trusted with, or NULL
+    bool speaks_json;   // so it takes no notifications, and values need their types beside them
+    GSList *worlds;     // of HostedWorld: the ones that go when it does
+    GHashTable *pins;   // by name; NULL until it has one
+    Call suspended;     // while its `continuation` is set
     ClientProfile profile;
     Receipts receipts;
     Upload upload;
@@ -48,6 +49,10 @@ static inline void session_wake(const Session *session) {
 }
 
 void session_open(Session *session, Host *host, bool is_trusted);
+
+// Trusts the session with a grant or, given NULL, makes it a guest. What it held under another
+// grant goes, since a proxy may send several users' requests over one connection.
+void session_authorize(Session *session, const Grant *grant);
 
 // Forgets the replies that are unsent or unfinished, and so frees what they retain. It changes no
 // world, so it is safe in the middle of another session's command.

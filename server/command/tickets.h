@@ -1,4 +1,4 @@
-// A ticket stands in for the token once, for a short while, so that a link can log a browser in
+// A ticket stands in for a token once, for a short while, so that a link can log a browser in
 // without the token ever being part of it.
 #ifndef ECSD_COMMAND_TICKETS_H
 #define ECSD_COMMAND_TICKETS_H
@@ -6,10 +6,11 @@
 #include <stdint.h>
 
 #include "server/base/limits.h"
-#include "server/base/text.h"
+#include "server/command/grant.h"
 
 typedef struct Ticket {
     char text[65];
+    const Grant *grant;  // of whoever asked for it
     uint64_t expires_ns; // 0 once it is used
 } Ticket;
 
@@ -18,10 +19,10 @@ typedef struct Tickets {
     uint64_t issued;
 } Tickets;
 
-// Takes the place of the oldest. Nobody without the token can guess it.
-Text tickets_issue(Tickets *tickets, Text token, uint64_t now_ns);
+// Takes the place of the oldest. Nobody without the grant's token can guess it.
+Text tickets_issue(Tickets *tickets, const Grant *grant, uint64_t now_ns);
 
-// Says whether this is a ticket that is still good, and uses it up.
-bool tickets_redeem(Tickets *tickets, Text given, uint64_t now_ns);
+// If this is a ticket that is still good, uses it up and returns its grant; otherwise NULL.
+const Grant *tickets_redeem(Tickets *tickets, Text given, uint64_t now_ns);
 
 #endif

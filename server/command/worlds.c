@@ -5,6 +5,7 @@
 #include "server/base/message_edit.h"
 #include "server/command/commands.h"
 #include "server/command/receipts.h"
+#include "server/command/session.h"
 #include "server/query/spatial_index.h"
 #include "server/store/names.h"
 
@@ -203,7 +204,7 @@ const Command COMMAND_CREATE_WORLD = {
     .name = COMMAND_NAME("create_world"),
     .summary = "Make an empty world.",
     .returns = "as describe_world",
-    .flags = COMMAND_WRITES | COMMAND_GROWS | COMMAND_ADMIN,
+    .flags = COMMAND_WRITES | COMMAND_GROWS | COMMAND_ADMIN | COMMAND_MAY_ONLY_READ,
     .params = PARAMS(
         WORLD_PARAM,
         PARAM(CreateArgs, components, PARAM_LIST, OPTIONAL, "Component definitions to register."),
@@ -271,7 +272,7 @@ static bool list_worlds(Call *call, void *arguments, Error *err) {
     (void)arguments;
     (void)err;
     size_t count = 0;
-    HostedWorld **worlds = host_list_worlds(call->host, call->arena, &count);
+    HostedWorld **worlds = host_list_worlds(call->host, call->session->grant, call->arena, &count);
     for (size_t i = 0; i < count; i++) {
         session_await_world(call->session, worlds[i]);
     }
@@ -288,6 +289,7 @@ const Command COMMAND_LIST_WORLDS = {
     .summary = "List the worlds, by name.",
     .returns = "[{world, lifetime, tick, epoch, entities, staged, hz, read_only, journaling, "
                "stopped_by, last_tick_ns, total_tick_ns}]",
+    .flags = COMMAND_FOR_ANY_GRANT,
     .run = list_worlds,
 };
 

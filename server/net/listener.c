@@ -10,6 +10,7 @@
 #include "server/net/endpoint.h"
 #include "server/net/http/http.h"
 #include "server/net/stream.h"
+#include "server/net/tls_stream.h"
 
 #define BACKLOG 4096
 
@@ -50,8 +51,14 @@ static bool resolve_address(Server *server, const char *text, bool needs_token,
     }
     memcpy(resolved, lookup.addrinfo->ai_addr, lookup.addrinfo->ai_addrlen);
     uv_freeaddrinfo(lookup.addrinfo);
-    return needs_token || address_is_loopback((struct sockaddr *)resolved) ||
-           refuse(text, "--no-auth is only for a loopback address", err);
+    if (address_is_loopback((struct sockaddr *)resolved)) {
+        return true;
+    }
+    if (!needs_token) {
+        return refuse(text, "--no-auth is only for a loopback address", err);
+    }
+    return server->tls != NULL ||
+           refuse(text, "beyond loopback it needs TLS; give --tls-cert and --tls-key", err);
 }
 
 static void announce(Server *server, const char *scheme, const uv_handle_t *listener) {
@@ -59,8 +66,8 @@ static void announce(Server *server, const char *scheme, const uv_handle_t *list
     uv_fileno(listener, &socket);
     g_autofree char *endpoint = endpoint_of_self(socket);
     printf("listening %s://%s\n", scheme, endpoint);
-    if (strcmp(scheme, "http") == 0) {
-        server->host.http_url = g_strconcat("http://", endpoint, NULL);
+    if (g_str_has_prefix(scheme, "http")) {
+        server->host.http_url = g_strconcat(scheme, "://", endpoint, NULL);
     }
 }
 
@@ -84,14 +91,16 @@ static bool listen_on_port(Server *server, const char *scheme, const char *addre
 }
 
 bool listen_on_tcp(Server *server, const char *address, bool needs_token, Error *err) {
-    Listener kind = {.accept = stream_accept, .is_trusted = !needs_token};
-    return listen_on_port(server, "tcp", address, kind, err);
+    Listener kind = {.accept = server->tls != NULL ? tls_stream_accept : stream_accept,
+                     .is_trusted = !needs_token};
+    return listen_on_port(server, server->tls != NULL ? "tls" : "tcp", address, kind, err);
 }
 
 bool listen_on_http(Server *server, const Access *access, bool needs_token, Error *err) {
     Listener kind = {.accept = http_accept, .is_trusted = !needs_token};
     return http_open(server, access, err) &&
-           listen_on_port(server, "http", access->address, kind, err);
+           listen_on_port(server, server->tls != NULL ? "https" : "http", access->address, kind,
+                          err);
 }
 
 static void remove_if_abandoned(const struct sockaddr_un *address) {

@@ -6,7 +6,7 @@
 #include "server/net/server.h"
 
 // `address` is HOST:PORT, and port 0 picks a free one. Only a loopback address may go without a
-// token.
+// token, or without the server's `tls`.
 bool listen_on_tcp(Server *server, const char *address, bool needs_token, Error *err);
 bool listen_on_http(Server *server, const Access *access, bool needs_token, Error *err);
 

@@ -13,6 +13,7 @@
 
 typedef struct Connection Connection;
 typedef struct Http Http;
+typedef struct Tls Tls;
 
 typedef union Stream {
     uv_handle_t handle;
@@ -29,6 +30,7 @@ typedef struct Server {
     Connection *running; // whose command is running, or NULL
     GSList *listeners;   // of Stream
     Http *http;          // NULL with no HTTP listener
+    const Tls *tls;      // borrowed; NULL if TCP and HTTP are in the clear
     uv_check_t turn;
     uv_idle_t polling; // while it is active, the loop does not sleep
     uint64_t poll_until_ns;

@@ -2,17 +2,8 @@
 
 #include "server/base/limits.h"
 #include "server/net/endpoint.h"
-#include "server/net/transport.h"
 
 #define MOST_WRITE_BUFFERS 256
-
-typedef struct StreamConnection {
-    Connection connection;
-    Stream socket; // its `data` is this struct
-    uv_write_t write;
-    uv_shutdown_t shutdown;
-    size_t writing_bytes; // handed to libuv, which waits for the client to read
-} StreamConnection;
 
 static uv_stream_t *stream_of(Connection *connection) {
     return &((StreamConnection *)connection)->socket.stream;
@@ -44,7 +35,7 @@ static void update_reading(Connection *connection) {
 }
 
 static void note_sent(Connection *connection, size_t bytes) {
-    outbox_consume(&connection->session.outbox, bytes);
+    outbox_consume(((StreamConnection *)connection)->wire, bytes);
     connection_note_sent(connection, bytes);
 }
 
@@ -77,7 +68,7 @@ static unsigned gather_buffers(Outbox *outbox, size_t most_bytes, uv_buf_t *buff
 // If the socket is full, leaves libuv a small write to wait with.
 static void send_replies(Connection *connection) {
     StreamConnection *client = (StreamConnection *)connection;
-    Outbox *outbox = &connection->session.outbox;
+    Outbox *outbox = client->wire;
     uv_buf_t buffers[MOST_WRITE_BUFFERS];
     size_t bytes = 0;
     unsigned count = gather_buffers(outbox, TURN_SEND_BYTES, buffers, &bytes);
@@ -115,11 +106,9 @@ static void close_socket(Connection *connection) {
     uv_close((uv_handle_t *)stream_of(connection), on_closed);
 }
 
-static const Transport STREAM = {update_reading, send_replies, shut_down, close_socket};
+const Transport STREAM = {update_reading, send_replies, shut_down, close_socket};
 
-void stream_accept(uv_stream_t *listener, bool is_trusted) {
-    StreamConnection *client = g_new0(StreamConnection, 1);
-    connection_open(&client->connection, listener->loop->data, &STREAM, is_trusted);
+void stream_attach(StreamConnection *client, uv_stream_t *listener, const char *transport_name) {
     if (listener->type == UV_TCP) {
         uv_tcp_init(listener->loop, &client->socket.tcp);
         uv_tcp_nodelay(&client->socket.tcp, true);
@@ -133,7 +122,14 @@ void stream_accept(uv_stream_t *listener, bool is_trusted) {
     }
     uv_os_fd_t socket = -1;
     uv_fileno(&client->socket.handle, &socket);
-    client->connection.session.profile.transport = listener->type == UV_TCP ? "tcp" : "unix";
+    client->connection.session.profile.transport = transport_name;
     client->connection.session.profile.address = endpoint_of_peer(socket);
     connection_start(&client->connection);
+}
+
+void stream_accept(uv_stream_t *listener, bool is_trusted) {
+    StreamConnection *client = g_new0(StreamConnection, 1);
+    connection_open(&client->connection, listener->loop->data, &STREAM, is_trusted);
+    client->wire = &client->connection.session.outbox;
+    stream_attach(client, listener, listener->type == UV_TCP ? "tcp" : "unix");
 }

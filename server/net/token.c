@@ -7,9 +7,9 @@
 #include <uv.h>
 
 #include "server/base/check.h"
+#include "server/base/limits.h"
 
 #define RANDOM_BYTES 32
-#define LONGEST_TOKEN_BYTES 1024
 
 // The file appears whole or not at all, and of two daemons that start together the first one wins.
 static bool create_token(const char *path, Error *err) {
@@ -48,13 +48,27 @@ bool token_ensure(const char *path, char **token, Error *err) {
     bool is_text = g_utf8_validate_len(contents, bytes, NULL);
     const char *byte_order_mark = "\xef\xbb\xbf";
     char *line = g_strstrip(contents + (g_str_has_prefix(contents, byte_order_mark) ? 3 : 0));
-    if (!is_text || line[0] == '\0' || strlen(line) > LONGEST_TOKEN_BYTES ||
+    if (!is_text || line[0] == '\0' || strlen(line) > LIMIT_TOKEN_BYTES ||
         strpbrk(line, "\r\n") != NULL) {
         return FAIL(err, ECSD_STORAGE,
                     "the token file %s must hold one line of UTF-8, of 1 to %d bytes; delete it to "
                     "get a new token",
-                    path, LONGEST_TOKEN_BYTES);
+                    path, LIMIT_TOKEN_BYTES);
     }
     *token = g_strdup(line);
+    return true;
+}
+
+bool token_read_grants(const char *path, Text own_token, GArray **grants, Error *err) {
+    g_autofree char *contents = NULL;
+    g_autoptr(GError) problem = NULL;
+    gsize bytes = 0;
+    if (!g_file_get_contents(path, &contents, &bytes, &problem)) {
+        return FAIL(err, ECSD_STORAGE, "cannot read the grants: %s", problem->message);
+    }
+    if (!grants_parse((Text){contents, bytes}, own_token, grants, err)) {
+        error_prepend(err, "%s, ", path);
+        return false;
+    }
     return true;
 }

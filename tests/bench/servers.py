@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+CA_FILE = "build/certificates/ca.pem"
 VALKEY = shutil.which("build/peers/bin/valkey-server") or shutil.which("valkey-server")
 KEY_VALUE_SERVER = VALKEY or shutil.which("build/bench/redis-server")
 
@@ -35,10 +36,10 @@ def running(command: list[str], ready: str, env: dict[str, str]) -> Iterator[tup
 @contextmanager
 def daemon(options: str, folder: Path) -> Iterator[dict[str, str]]:
     command = ["build/ecsd", "--listen", "127.0.0.1:0", "--http", "off", *shlex.split(options)]
-    env = {"XDG_STATE_HOME": str(folder), "ECSD_TOKEN": ""}
+    env = {"XDG_STATE_HOME": str(folder), "ECSD_TOKEN": "", "ECSD_CA_FILE": CA_FILE}
     with running(command, "ready", env) as (pid, lines):
         urls = {url.split(":")[0]: url for url in (line.split()[-1] for line in lines)}
-        env |= {"ECSD_URL": urls["tcp"], "BENCH_HTTP_URL": urls.get("http", "")}
+        env |= {"ECSD_URL": urls.get("tls") or urls["tcp"], "BENCH_HTTP_URL": urls.get("http", "")}
         yield env | {"BENCH_DAEMON_PID": str(pid)}
 
 

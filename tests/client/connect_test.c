@@ -71,6 +71,12 @@ Test(connect, the_token_file_is_for_loopback_only) {
     cr_assert_not_null(strstr(source, "set ECSD_TOKEN"));
 }
 
+Test(connect, a_token_is_never_sent_where_others_could_read_it) {
+    must(dial_check_token(client, NULL, (Route){.is_exposed = true}));
+    must_fail(dial_check_token(client, "token", (Route){.is_exposed = true}), ECSD_CONNECTION,
+              "in the clear");
+}
+
 Test(connect, a_silent_daemon_times_out_and_the_client_stays_failed) {
     kill(fixture.pid, SIGSTOP);
     waitpid(fixture.pid, NULL, WUNTRACED);

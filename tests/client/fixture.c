@@ -30,15 +30,17 @@ static void start_daemon(void) {
     if (fixture.pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         dup2(output[1], STDOUT_FILENO);
+        // Without TLS, a NULL ends the arguments early.
         execl("build/checked/ecsd", "ecsd", "--memory", "--listen", "127.0.0.1:0", "--http", "off",
-              "--unix", fixture.socket_path, NULL);
+              "--unix", fixture.socket_path, getenv("TEST_OVER_TLS") ? "--tls-cert" : NULL,
+              "build/certificates/good.pem", "--tls-key", "build/certificates/key.pem", NULL);
         _exit(1);
     }
     close(output[1]);
     FILE *lines = fdopen(output[0], "r");
     char line[256] = "";
     while (fgets(line, sizeof line, lines) && strcmp(line, "ready\n") != 0) {
-        if (strstr(line, "tcp://")) {
+        if (strstr(line, "tcp://") || strstr(line, "tls://")) {
             sscanf(line, "listening %127s", fixture.url);
         }
     }
@@ -52,6 +54,7 @@ void fixture_start(void) {
     snprintf(fixture.socket_path, sizeof fixture.socket_path, "%s/socket", fixture.folder);
     snprintf(fixture.token_path, sizeof fixture.token_path, "%s/ecsd/token", fixture.folder);
     setenv("XDG_STATE_HOME", fixture.folder, true);
+    setenv("ECSD_CA_FILE", "build/certificates/ca.pem", true);
     unsetenv("ECSD_TOKEN");
     start_daemon();
     setenv("ECSD_URL", fixture.url, true);

@@ -1,7 +1,9 @@
 import itertools
+import os
+import subprocess
 
 import pytest
-from harness import Daemon
+from harness import CHECKED, Daemon
 
 COMPONENTS = [
     {"name": "Position", "fields": [{"name": "position", "dtype": "float32", "shape": [3]}]},
@@ -32,6 +34,25 @@ def start_daemon(tmp_path):
             client.close()
         if daemon.process.returncode is None:
             daemon.stop()
+
+
+@pytest.fixture
+def complaint(tmp_path):
+    """What a daemon that must not start says."""
+
+    def run(*options, listen="127.0.0.1:0"):
+        done = subprocess.run(
+            [CHECKED, "--memory", "--listen", listen, "--http", "off", *options],
+            env=os.environ | {"XDG_STATE_HOME": str(tmp_path)},
+            capture_output=True,
+            text=True,
+            timeout=30,
+        )
+        assert done.returncode in (1, 2), done.stderr
+        assert "ready" not in done.stdout
+        return done.stderr
+
+    return run
 
 
 @pytest.fixture

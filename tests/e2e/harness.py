@@ -64,13 +64,13 @@ class Daemon:
 
     @property
     def address(self):
-        host, port = self.url.removeprefix("tcp://").rsplit(":", 1)
+        host, port = self.url.partition("://")[2].rsplit(":", 1)
         return host.strip("[]"), int(port)
 
     @property
     def http_url(self):
         """For a daemon that was started with `--http 127.0.0.1:0`."""
-        return next(url for url in self.urls if url.startswith("http:"))
+        return next(url for url in self.urls if url.startswith("http"))
 
     def client(self, world=None, *, hello=True, unix=None):
         session = socket_session(str(unix)) if unix else tcp_session(*self.address)

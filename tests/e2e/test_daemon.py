@@ -1,31 +1,10 @@
 """Starting and stopping: options, the token, and sockets."""
 
-import os
 import signal
 import stat
-import subprocess
 
 import pytest
-from harness import CHECKED, refused
-
-
-@pytest.fixture
-def complaint(tmp_path):
-    """What a daemon that must not start says."""
-
-    def run(*options, listen="127.0.0.1:0"):
-        done = subprocess.run(
-            [CHECKED, "--memory", "--listen", listen, "--http", "off", *options],
-            env=os.environ | {"XDG_STATE_HOME": str(tmp_path)},
-            capture_output=True,
-            text=True,
-            timeout=30,
-        )
-        assert done.returncode in (1, 2), done.stderr
-        assert "ready" not in done.stdout
-        return done.stderr
-
-    return run
+from harness import refused
 
 
 def mode(path):

@@ -5,6 +5,7 @@ import json
 import socket
 
 import msgpack
+from certificates import trusting
 from harness import RawClient, RpcError
 from websockets.sync.client import connect
 
@@ -12,7 +13,7 @@ HTTP = ("--memory", "--http", "127.0.0.1:0")
 
 
 def http_address(daemon):
-    host, port = daemon.http_url.removeprefix("http://").split(":")
+    host, port = daemon.http_url.partition("://")[2].split(":")
     return host, int(port)
 
 
@@ -20,7 +21,12 @@ class HttpClient:
     """Keeps its connection for as long as the daemon does."""
 
     def __init__(self, daemon):
-        self.connection = http.client.HTTPConnection(*http_address(daemon), timeout=30)
+        address = http_address(daemon)
+        self.connection = (
+            http.client.HTTPSConnection(*address, timeout=30, context=trusting())
+            if daemon.http_url.startswith("https:")
+            else http.client.HTTPConnection(*address, timeout=30)
+        )
         self.token = daemon.token
         daemon.clients.append(self.connection)
 
@@ -48,6 +54,7 @@ class WebSocketClient(RawClient):
 
     def __init__(self, daemon, *, path="/rpc", hello=True, **options):
         url = daemon.http_url.replace("http", "ws") + path
+        options["ssl"] = trusting() if url.startswith("wss:") else None
         self.websocket = connect(url, proxy=None, ping_interval=None, close_timeout=0.1, **options)
         self.socket = self
         self.sendall = self.websocket.send

@@ -4,10 +4,10 @@ import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
 
 /** The system's Chromium, or the one that CHROMIUM names. */
-export function launchBrowser() {
+export function launchBrowser(...args) {
   const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
   return chromium.launch({
     executablePath: process.env.CHROMIUM ?? onPath.find(existsSync),
-    args: ["--disable-gpu", "--disable-quic"],
+    args: ["--disable-gpu", "--disable-quic", ...args],
   });
 }

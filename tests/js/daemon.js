@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 
 export class Daemon {
-  /** By scheme: `tcp`, `unix` and `http`. */
+  /** By scheme: `unix`, and `tcp` and `http` or else `tls` and `https`. */
   urls = {};
 
   static async start(...options) {

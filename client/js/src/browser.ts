@@ -1,6 +1,6 @@
 // The entry point for browsers and workers.
 import { Client, type ConnectOptions } from "./client.js";
-import { webSocketDialer } from "./link.js";
+import { checkTokenRoute, webSocketDialer } from "./link.js";
 
 export * from "./exports.js";
 
@@ -9,5 +9,6 @@ export async function connect(
   url = location.origin,
   options: ConnectOptions = {},
 ): Promise<Client> {
+  checkTokenRoute(new URL(url), options.token);
   return Client.connect(webSocketDialer(url), options);
 }

@@ -17,10 +17,24 @@ export interface LinkListener {
 
 export type Dialer = (listener: LinkListener) => Link;
 
+export function isLoopback({ hostname }: URL): boolean {
+  return /^(localhost|\[::1\]|127(\.\d{1,3}){3})$/i.test(hostname);
+}
+
+/** Throws rather than let a token be read on its way. */
+export function checkTokenRoute(address: URL, token: string | undefined): void {
+  if (token && !isLoopback(address) && !/^(tls|wss|https):$/.test(address.protocol)) {
+    throw new EcsdError(
+      "connection",
+      `a token would leave this machine in the clear for ${address.host}; use tls:// or wss://`,
+    );
+  }
+}
+
 /** `url` may also be the daemon's `http://` address, as it prints it. */
 export function webSocketDialer(url: string): Dialer {
   if (typeof WebSocket === "undefined") {
-    throw new EcsdError("connection", "this version of Node has no WebSocket; use a tcp:// URL");
+    throw new EcsdError("connection", "this version of Node has no WebSocket; use tcp:// or tls://");
   }
   const address = new URL(url.replace(/^http/i, "ws"));
   address.pathname = address.pathname.replace(/\/$/, "/rpc");

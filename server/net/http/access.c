@@ -61,8 +61,9 @@ static bool is_own_host(const Access *access, const char *host, const struct soc
     uv_ip_name(reached, number, sizeof number);
     // An IPv6 listener sees an IPv4 address with this prefix.
     size_t prefix = g_str_has_prefix(number, "::ffff:") ? strlen("::ffff:") : 0;
-    bool is_own =
-        is_loopback(host) || is_same(host, number + prefix) || has_host(access->address, host);
+    bool is_own = is_loopback(host) || is_same(host, number + prefix) ||
+                  has_host(access->address, host) ||
+                  (access->tls != NULL && tls_covers_host(access->tls, host));
     for (char *const *listed = access->hosts; listed != NULL && *listed != NULL; listed++) {
         is_own |= has_host(*listed, host);
     }

@@ -5,19 +5,20 @@
 
 #include <sys/socket.h>
 
-#include "server/base/error.h"
+#include "server/net/tls.h"
 
 typedef struct Access {
     const char *address;  // HOST:PORT, as the listener was given it
     char *const *hosts;   // further names of the daemon; ends with NULL, or is NULL
     char *const *origins; // of the pages, besides the daemon's own, that may call it; likewise
+    const Tls *tls;       // whose certificate has further names of the daemon; or NULL
 } Access;
 
 // Checks the lists as a user gave them.
 bool access_check(const Access *access, Error *err);
 
 // Both fail with `forbidden`. A host is the daemon's if it is loopback, the address `reached` by
-// the client, or listed. Its port may be any, since a tunnel changes it.
+// the client, listed, or in its certificate. Its port may be any, since a tunnel changes it.
 bool access_check_host(const Access *access, const char *host, const struct sockaddr *reached,
                        Error *err);
 bool access_check_origin(const Access *access, const char *origin, const char *host, Error *err);

@@ -260,7 +260,7 @@ static void complete(HttpClient *client) {
         connection_close(connection);
     } else {
         exchange_clear(client);
-        connection->session.is_trusted = false;
+        session_authorize(&connection->session, NULL);
         connection_await_token(connection);
         lws_rx_flow_control(client->socket, true);
     }

@@ -165,6 +165,18 @@ void http_accept(uv_stream_t *listener, bool is_trusted) {
     connection_start(&client->connection);
 }
 
+// A request in the clear is let through, so that routes.c can refuse it with a reason.
+static void add_tls(struct lws_context_creation_info *settings, const Tls *tls) {
+    settings->options |= LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT |
+                         LWS_SERVER_OPTION_ALLOW_NON_SSL_ON_SSL_PORT |
+                         LWS_SERVER_OPTION_ALLOW_HTTP_ON_HTTPS_LISTENER;
+    settings->ssl_cert_filepath = tls->files.certificate;
+    settings->ssl_private_key_filepath = tls->files.key;
+    settings->ssl_options_set = TLS_OLD_VERSIONS_OFF;
+    // HTTP/2 would bypass our connections.
+    settings->alpn = "http/1.1";
+}
+
 bool http_open(Server *server, const Access *access, Error *err) {
     static const struct lws_protocols PROTOCOLS[] = {
         {"ecsd", on_event, .rx_buffer_size = PIECE_BYTES},
@@ -174,7 +186,7 @@ bool http_open(Server *server, const Access *access, Error *err) {
     static const lws_retry_bo_t NO_PINGS = {0};
     Http *http = server->http = g_new0(Http, 1);
     http->access = *access;
-    const struct lws_context_creation_info settings = {
+    struct lws_context_creation_info settings = {
         .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS,
         .foreign_loops = (void *[]){&server->loop},
         .port = CONTEXT_PORT_NO_LISTEN_SERVER,
@@ -188,6 +200,9 @@ bool http_open(Server *server, const Access *access, Error *err) {
         .keepalive_timeout = LIMIT_GUEST_MS / 1000,
         .retry_and_idle_policy = &NO_PINGS,
     };
+    if (server->tls != NULL) {
+        add_tls(&settings, server->tls);
+    }
     // Its log would repeat whatever a stranger sends.
     lws_set_log_level(0, NULL);
     http->context = lws_create_context(&settings);

@@ -37,24 +37,32 @@ static bool check_access(HttpClient *client, Error *err) {
     return true;
 }
 
-static bool has_token(const HttpClient *client) {
+static const Grant *find_grant(const HttpClient *client) {
+    const Host *host = &client->connection.server->host;
+    if (!client->needs_token) {
+        return &host->full_grant;
+    }
     const char scheme[] = "Bearer ";
     Header value = get_header(client, WSI_TOKEN_HTTP_AUTHORIZATION);
-    return g_ascii_strncasecmp(value.text, scheme, strlen(scheme)) == 0 &&
-           host_is_token(&client->connection.server->host,
-                         text_from(g_strchug(value.text + strlen(scheme))));
+    return g_ascii_strncasecmp(value.text, scheme, strlen(scheme)) == 0
+               ? host_find_grant(host, text_from(g_strchug(value.text + strlen(scheme))))
+               : NULL;
 }
 
 // What every request must pass. It gives the session the trust that this request has earned.
 static bool admit(HttpClient *client) {
     Error err;
+    if (client->connection.server->tls != NULL && !lws_is_ssl(client->socket)) {
+        error_set(&err, ECSD_BAD_REQUEST, "this port takes TLS; connect with https:// or wss://");
+        return exchange_refuse(client, HTTP_STATUS_BAD_REQUEST, "", &err);
+    }
     if (!check_access(client, &err)) {
         return exchange_refuse(client, HTTP_STATUS_FORBIDDEN, "", &err);
     }
     if (!connection_check_room(&client->connection, &err)) {
         return exchange_refuse(client, HTTP_STATUS_SERVICE_UNAVAILABLE, "", &err);
     }
-    client->connection.session.is_trusted = !client->needs_token || has_token(client);
+    session_authorize(&client->connection.session, find_grant(client));
     return true;
 }
 

@@ -84,7 +84,7 @@ static const Work DESPAWN_SOME = {"Despawn 10%, by ids", despawn_some, "despawn_
 static const Work READ_SOME = {"Read Position of 10%, by ids", read_some, "read_some", 1 / 1.5};
 static const Work WRITE_SOME = {"Write Position of 10%, by ids", write_some, "read_some", 1 / 1.5};
 
-static void beside_socket(EcsdClient *client, size_t count) {
+static void beside_socket(EcsdClient *client, size_t count, double target) {
     Trial trial = trial_make(client, count);
     fresh_world(client);
     populate(&trial);
@@ -104,7 +104,7 @@ static void beside_socket(EcsdClient *client, size_t count) {
     trial_free(&trial);
     report((Figure){"Read Position and Velocity of all", "ns", median(samples, rounds),
                     "plain socket", plain_socket_ns(2 * column_bytes, rounds) / (double)count,
-                    count == MILLION ? 0.85 : 0});
+                    target});
 }
 
 static void row_spawn(EcsdClient *client) {
@@ -129,7 +129,11 @@ static void row_random_access(EcsdClient *client) {
 }
 
 static void row_read_all(EcsdClient *client) {
-    beside_socket(client, MILLION);
+    beside_socket(client, MILLION, 0.85);
+}
+
+static void row_read_all_over_tls(EcsdClient *client) {
+    beside_socket(client, MILLION, 0);
 }
 
 static void row_memory(EcsdClient *client) {
@@ -151,7 +155,7 @@ static void all_at(EcsdClient *client, size_t count) {
     for (size_t i = 0; i < LENGTH(works); i++) {
         beside_entt(client, works[i], count);
     }
-    beside_socket(client, count);
+    beside_socket(client, count, 0);
 }
 
 static void row_thousand(EcsdClient *client) {
@@ -170,6 +174,7 @@ const Row ROWS[] = {
     {"5", .run = row_random_access},
     {"6", .run = row_read_all},
     {"10", .run = row_memory},
+    {"wide-tls-6", row_read_all_over_tls, .daemon = OVER_TLS},
     {"wide-1k", .run = row_thousand},
     {"wide-10m", .run = row_ten_million},
     {0},

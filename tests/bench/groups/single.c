@@ -6,6 +6,11 @@ static void row_pipelined(EcsdClient *client) {
     compare_writes(client, &load, 1);
 }
 
+static void row_pipelined_over_tls(EcsdClient *client) {
+    WriteLoad load = {"set_data, 256 pipelined; only ours over TLS", 1, 256, .turns = 4000};
+    compare_writes(client, &load, 1);
+}
+
 static void row_latency(EcsdClient *client) {
     WriteLoad loads[] = {
         {"set_data, one at a time; clients poll", 1, 1, .turns = 20000, .target = 2},
@@ -23,5 +28,6 @@ const Row ROWS[] = {
     {"7", row_pipelined, .valkey = ""},
     {"8", row_latency, .valkey = ""},
     {"9", row_many_connections, .valkey = ""},
+    {"wide-tls-7", row_pipelined_over_tls, OVER_TLS, .valkey = ""},
     {0},
 };

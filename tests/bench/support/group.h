@@ -9,6 +9,10 @@
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 
+// The options of a daemon whose clients connect over TLS.
+#define OVER_TLS                                                                                   \
+    "--memory --tls-cert build/certificates/good.pem --tls-key build/certificates/key.pem"
+
 typedef struct Row {
     const char *name;
     void (*run)(EcsdClient *client);

@@ -12,8 +12,9 @@ from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
+from .address import Endpoint
 from .blocks import Batch, Block, Convert, Undo, take_back
-from .connection import Connection, Endpoint
+from .connection import Connection
 from .daemon import PRIVATE_DAEMON
 from .errors import StaleQueryError, UnknownEntityError
 from .nodes import Node

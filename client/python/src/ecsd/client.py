@@ -5,10 +5,10 @@ import weakref
 from collections.abc import Sequence
 from typing import Any
 
-from .address import DEFAULT_URL
+from .address import DEFAULT_URL, Endpoint
 from .channel import Channel
 from .component import ComponentType
-from .connection import Connection, Endpoint
+from .connection import Connection
 from .core import define
 from .history import FilePath, upload
 from .world import World
@@ -98,11 +98,17 @@ class Client:
 
 
 def connect(
-    url: str | None = None, *, token: str | None = None, timeout: float | None = None
+    url: str | None = None,
+    *,
+    token: str | None = None,
+    timeout: float | None = None,
+    ca_file: str | os.PathLike[str] | None = None,
 ) -> Client:
-    """Connects to `tcp://HOST:PORT` or `unix:///PATH`; by default ECSD_URL, or the usual port.
+    """Connects to `tcp://HOST:PORT`, `tls://HOST:PORT` or `unix:///PATH`; by default ECSD_URL.
 
     The token defaults to ECSD_TOKEN, or for a loopback address to the daemon's token file. A call
-    raises CallTimeoutError once the daemon has been silent for `timeout` seconds.
+    raises CallTimeoutError once the daemon has been silent for `timeout` seconds. `ca_file` has the
+    certificate authorities to trust; the default is ECSD_CA_FILE, or else the system's.
     """
-    return Client(Endpoint(url or os.environ.get("ECSD_URL") or DEFAULT_URL, token, timeout))
+    url = url or os.environ.get("ECSD_URL") or DEFAULT_URL
+    return Client(Endpoint(url, token, timeout, os.fspath(ca_file) if ca_file else None))

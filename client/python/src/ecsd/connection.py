@@ -11,21 +11,12 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from .address import dial, find_token
+from .address import Endpoint, dial
 from .errors import ConnectionFailedError, EcsdError, error_from_wire
 from .wire import NOTIFICATION, RESPONSE, Buffer, Encoder, Params, Wire
 
 PROTOCOL = 1
 _GREETING_SECONDS = 10.0
-
-
-class Endpoint(NamedTuple):
-    url: str
-    token: str | None = None
-    timeout: float | None = None
-
-    def __repr__(self) -> str:
-        return f"Endpoint({self.url!r})"  # a traceback must not show the token
 
 
 class Notification(NamedTuple):
@@ -151,13 +142,10 @@ class Connection:
             wire.close()
 
     def _open(self) -> Wire:
-        url, token, timeout = self.endpoint
-        patience = timeout or _GREETING_SECONDS
+        url, timeout = self.endpoint.url, self.endpoint.timeout
         try:
-            connected = dial(url, patience)
-            wire = Wire(connected, patience)
-            hello = {"token": token or find_token(connected)}
-            wire.send(self._encoder.request(0, "hello", hello))
+            wire, token = dial(self.endpoint, timeout or _GREETING_SECONDS)
+            wire.send(self._encoder.request(0, "hello", {"token": token}))
             reply = wire.receive()
         except OSError as error:
             raise self._failure(error) from None

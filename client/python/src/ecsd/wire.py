@@ -15,6 +15,7 @@ from .arrays import DTYPES, ID, OBJECT, Array, bytes_of, from_column
 from .errors import CallTimeoutError, ConnectionFailedError
 
 REQUEST, RESPONSE, NOTIFICATION = 0, 1, 2
+CLOSED = "the daemon closed the connection"
 
 Params: TypeAlias = dict[str, Any]
 Buffer: TypeAlias = bytes | memoryview
@@ -90,7 +91,8 @@ class Wire:
             try:
                 sent = self._socket.sendmsg(buffers[done : done + _MOST_BUFFERS])
             except BlockingIOError:
-                self._wait_to_send()
+                if self._wait_to_send():
+                    self._fill(_RECEIVE_BYTES)
                 continue
             while done < len(buffers) and sent >= len(buffers[done]):
                 sent -= len(buffers[done])
@@ -182,7 +184,9 @@ class Wire:
         return self._fed_bytes - int(self._unpacker.tell())
 
     def _fill(self, most_bytes: int) -> None:
-        count = self._read_into(self._scratch[:most_bytes])
+        self._feed(self._read_into(self._scratch[:most_bytes]))
+
+    def _feed(self, count: int) -> None:
         self._unpacker.feed(self._scratch[:count])
         self._fed_bytes += count
 
@@ -195,14 +199,13 @@ class Wire:
             os.sched_yield()
         if count := self._socket.recv_into(place):
             return count
-        raise ConnectionFailedError("the daemon closed the connection")
+        raise ConnectionFailedError(CLOSED)
 
-    def _wait_to_send(self) -> None:
-        # The daemon stops reading from a client that leaves its replies unread.
+    def _wait_to_send(self) -> bool:
+        """Returns whether to read first: the daemon stops reading while its replies go unread."""
         either = select.poll()
         either.register(self._socket, select.POLLIN | select.POLLOUT)
-        if self._wait(either) & select.POLLIN:
-            self._fill(_RECEIVE_BYTES)
+        return bool(self._wait(either) & select.POLLIN)
 
     def _wait(self, watched: "select.poll") -> int:
         for _, events in watched.poll(None if self.timeout is None else self.timeout * 1000):
