@@ -113,6 +113,14 @@ void valkey_wait(Valkey *valkey) {
     valkey->awaited = 0;
 }
 
+void valkey_sync_always(Valkey *valkey) {
+    const char command[] = "CONFIG SET appendfsync always\r\n";
+    char reply[sizeof "+OK\r\n" - 1];
+    EXPECT(write(valkey->socket, command, sizeof command - 1) == sizeof command - 1);
+    EXPECT(recv(valkey->socket, reply, sizeof reply, MSG_WAITALL) == sizeof reply &&
+           reply[0] == '+');
+}
+
 bool valkey_holds(Valkey *valkey, uint32_t key, const char *field, const void *value, size_t size) {
     valkey->queued_bytes =
         (size_t)(put_command(valkey, "*3\r\n$4\r\nHGET\r\n", key, field) - valkey->queued);

@@ -21,6 +21,9 @@ const char *valkey_name(void);
 bool valkey_connect(Valkey *valkey, bool spins);
 void valkey_close(Valkey *valkey);
 
+// From now on it syncs its log before it replies. Nothing may be awaited.
+void valkey_sync_always(Valkey *valkey);
+
 // Queues HSET e:KEY FIELD VALUE.
 void valkey_hset(Valkey *valkey, uint32_t key, const char *field, const void *value, size_t size);
 void valkey_flush(Valkey *valkey);

@@ -126,7 +126,7 @@ static void compare(const WriteLoad *load, const Pick *picks) {
 }
 
 // A hash for each entity, with a field for each of its components.
-static void fill_valkey(const Scene *scene) {
+static void fill_valkey(const Scene *scene, bool syncs) {
     static Valkey valkey;
     if (!valkey_connect(&valkey, false)) {
         return;
@@ -137,6 +137,9 @@ static void fill_valkey(const Scene *scene) {
         valkey_hset(&valkey, row, "hp", &scene->health[row], sizeof(int32_t));
     }
     valkey_wait(&valkey);
+    if (syncs) {
+        valkey_sync_always(&valkey);
+    }
     valkey_close(&valkey);
 }
 
@@ -146,7 +149,7 @@ void compare_writes(EcsdClient *client, const WriteLoad *loads, size_t load_coun
     Pick *picks = touched(ENTITY_COUNT * sizeof *picks);
     fresh_world(client);
     spawn_scene(client, &scene, ids);
-    fill_valkey(&scene);
+    fill_valkey(&scene, loads->syncs);
     for (size_t i = 0; i < ENTITY_COUNT; i++) {
         picks[i] = (Pick){ids[scene.picks[i]], scene.picks[i]};
     }

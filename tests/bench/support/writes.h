@@ -11,6 +11,7 @@ typedef struct WriteLoad {
     size_t turns; // in all
     bool sleeps;  // clients sleep for a reply, and never poll
     double target;
+    bool syncs; // Valkey does, once it is filled; the first load says it for all
 } WriteLoad;
 
 // Fills both servers with the scene, and reports the median time for one write under each load.
