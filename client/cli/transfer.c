@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -83,12 +84,13 @@ static void open_output(const char *path, Output *output) {
         output->file = fopen(path, "w");
     } else {
         char *linked = realpath(path, NULL);
-        output->path = linked ? linked : strdup(path);
-        require_memory(output->path && asprintf(&output->draft, "%s.XXXXXX", output->path) >= 0);
+        output->path = g_strdup(linked ? linked : path);
+        output->draft = g_strconcat(output->path, ".XXXXXX", NULL);
         int descriptor = mkstemp(output->draft);
         if (descriptor >= 0 && linked) {
             fchmod(descriptor, status.st_mode & ACCESSPERMS);
         }
+        free(linked);
         output->file = descriptor >= 0 ? fdopen(descriptor, "w") : NULL;
     }
     output->problem = output->file ? 0 : errno;
@@ -115,8 +117,8 @@ static void close_output(Output *output, bool is_whole) {
     if (output->draft && output->file && (!is_whole || output->problem)) {
         unlink(output->draft);
     }
-    free(output->path);
-    free(output->draft);
+    g_free(output->path);
+    g_free(output->draft);
 }
 
 static void write_part(void *context, const char *name, const EcsdValue *part) {

@@ -67,10 +67,11 @@ static void rewrite_chunk(const Alteration *alteration, TableId table, const Chu
         Chunk *chunk = chunk_writable(world, row_chunk(range.first));
         for (uint32_t column = 0; column < chunk->archetype->column_count; column++) {
             const Field *field = chunk->archetype->columns[column];
-            bool is_altered = column != ID_COLUMN && field->component == alteration->component->id;
+            // Ids count as a field of the first built-in component, which is never altered.
+            bool is_altered = field->component == alteration->component->id;
             const Field *source = is_altered ? alteration->sources[field->index] : field;
             const char *from = NULL;
-            if (source != NULL) {
+            if (!is_altered || source != NULL) {
                 from = block_data(old->columns[archetype_find_column(old->archetype, source)]);
                 from += (size_t)done * source->bytes;
             }
