@@ -71,7 +71,9 @@ it("lets a token go to another machine only over TLS", () => {
 it("connects by wss from a page that came by https", async (test) => {
   const { publicKey } = new X509Certificate(readFileSync(file("good")));
   const pin = createHash("sha256").update(publicKey.export({ type: "spki", format: "der" }));
-  const browser = await launchBrowser(`--ignore-certificate-errors-spki-list=${pin.digest("base64")}`);
+  const browser = await launchBrowser(
+    `--ignore-certificate-errors-spki-list=${pin.digest("base64")}`,
+  );
   test.after(() => browser.close());
   const { urls, token } = await start(test, "good");
   const page = await browser.newPage();

@@ -34,7 +34,10 @@ export function checkTokenRoute(address: URL, token: string | undefined): void {
 /** `url` may also be the daemon's `http://` address, as it prints it. */
 export function webSocketDialer(url: string): Dialer {
   if (typeof WebSocket === "undefined") {
-    throw new EcsdError("connection", "this version of Node has no WebSocket; use tcp:// or tls://");
+    throw new EcsdError(
+      "connection",
+      "this version of Node has no WebSocket; use tcp:// or tls://",
+    );
   }
   const address = new URL(url.replace(/^http/i, "ws"));
   address.pathname = address.pathname.replace(/\/$/, "/rpc");

@@ -106,7 +106,10 @@ export async function connect(
   options: NodeConnectOptions = {},
 ): Promise<Client> {
   if (/^unix:\/\//i.test(url)) {
-    return Client.connect(socketDialer(url, plainOpener({ path: url.slice("unix://".length) })), options);
+    return Client.connect(
+      socketDialer(url, plainOpener({ path: url.slice("unix://".length) })),
+      options,
+    );
   }
   const address = parseAddress(url);
   const token = options.token ?? setting("ECSD_TOKEN") ?? (await readLocalToken(address));
