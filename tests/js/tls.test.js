@@ -59,7 +59,12 @@ it("says when the port takes no TLS", async (test) => {
 });
 
 it("lets a token go to another machine only over TLS", () => {
-  for (const url of ["tcp://far.test", "ws://127.0.0.1.test", "http://[2001:db8::1]"]) {
+  for (const url of [
+    "tcp://far.test",
+    "ws://127.0.0.1.test",
+    "tcp://127.0.0.256",
+    "http://[2001:db8::1]",
+  ]) {
     assert.throws(() => checkTokenRoute(new URL(url), "token"), /in the clear/);
     checkTokenRoute(new URL(url), undefined);
   }

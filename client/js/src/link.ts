@@ -18,7 +18,7 @@ export interface LinkListener {
 export type Dialer = (listener: LinkListener) => Link;
 
 export function isLoopback({ hostname }: URL): boolean {
-  return /^(localhost|\[::1\]|127(\.\d{1,3}){3})$/i.test(hostname);
+  return /^(localhost|\[::1\]|127(\.(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)){3})$/i.test(hostname);
 }
 
 /** Throws rather than let a token be read on its way. */
