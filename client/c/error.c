@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "client/c/state.h"
+#include "client/c/tls.h"
 
 __attribute__((format(printf, 3, 0))) static void record(EcsdClient *client, EcsdCode code,
                                                          const char *format, va_list arguments) {
@@ -25,6 +26,8 @@ bool client_break(EcsdClient *client, const char *format, ...) {
     if (client->socket >= 0) {
         close(client->socket);
         client->socket = -1;
+        tls_free(client->tls);
+        client->tls = NULL;
         va_list arguments;
         va_start(arguments, format);
         record(client, ECSD_CONNECTION, format, arguments);

@@ -43,7 +43,7 @@ typedef struct Input {
 
 struct EcsdClient {
     int socket; // -1 once the connection has failed
-    Tls *tls;   // NULL in the clear
+    Tls *tls;   // NULL in the clear, and once the connection has failed
     int timeout_ms;
     bool spins;
     bool pipelining;

@@ -75,11 +75,11 @@ def test_a_read_only_token_is_refused_every_method_but_the_reads(daemon):
     assert state(daemon) == before
 
 
-@pytest.mark.parametrize("given", [{"world": "secret"}, {"world": "missing"}, {"world": "team"}])
-def test_a_confined_token_is_refused_every_method_in_another_world(daemon, given):
+@pytest.mark.parametrize("name", ["secret", "missing", "team", "arena2"])
+def test_a_confined_token_is_refused_every_method_in_another_world(daemon, name):
     before = state(daemon)
 
-    methods, forbidden = forbidden_methods(daemon, TENANT, **given)
+    methods, forbidden = forbidden_methods(daemon, TENANT, world=name)
 
     assert forbidden == methods - set(WORLDLESS.split())
     assert state(daemon) == before
@@ -117,8 +117,9 @@ def test_a_batch_is_held_to_the_grant_call_by_call(daemon):
     assert visitor.batch(world="arena", calls=[["count", {"match": "Health"}]]) == [1]
     with refused("forbidden", "calls[1]", "read-only"):
         visitor.batch(world="arena", calls=[["ping"], ["despawn", {"match": {}}]])
-    with refused("forbidden", "secret"):
-        tenant.batch(world="arena", calls=[["digest", {"world": "secret"}]])
+    for method, params in [("digest", {}), ("import", {"scene": {}, "mode": "merge"})]:
+        with refused("forbidden", "secret"):
+            tenant.batch(world="arena", calls=[[method, {"world": "secret", **params}]])
 
 
 def test_a_read_only_token_can_join_a_world_but_add_nothing(daemon):

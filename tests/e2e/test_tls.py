@@ -57,8 +57,9 @@ def test_https_carries_json_and_answers_to_the_certificates_names(daemon):
     assert web.send("GET", "/healthz", Host="elsewhere.test").status == 403
 
 
-def test_a_client_that_does_not_read_is_held_back_and_loses_nothing(daemon):
-    slow, other = TlsClient(daemon), TlsClient(daemon)
+@each_secure_client
+def test_a_client_that_does_not_read_is_held_back_and_loses_nothing(daemon, connect):
+    slow, other = connect(daemon), TlsClient(daemon)
     add_blobs(other, 1024)
     before = other.call("stats")["commands"]
 
@@ -70,9 +71,10 @@ def test_a_client_that_does_not_read_is_held_back_and_loses_nothing(daemon):
     assert [slow.receive()[1] for _ in range(60)] == list(range(60))
 
 
-def test_a_stalled_reader_is_closed_before_growth_is_refused(start_daemon):
-    daemon = start_daemon("--memory", "--max-memory", "64M", *serving())
-    client, stalled = TlsClient(daemon), TlsClient(daemon)
+@each_secure_client
+def test_a_stalled_reader_is_closed_before_growth_is_refused(start_daemon, connect):
+    daemon = start_daemon(*HTTP, "--max-memory", "64M", *serving())
+    client, stalled = TlsClient(daemon), connect(daemon)
     add_blobs(client, 40_000)
     stalled.send("query", match="Blob")
     stalled.wait_for_reply()

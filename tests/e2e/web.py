@@ -64,6 +64,9 @@ class WebSocketClient(RawClient):
         if hello:
             self.call("hello", token=daemon.token)
 
+    def wait_for_reply(self):
+        self.unpacker.feed(self.recv(1))
+
     def recv(self, _bytes):
         return self.websocket.recv(timeout=30)
 
