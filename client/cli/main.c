@@ -31,14 +31,10 @@ static bool parse_timeout(const char *text, int *timeout_ms) {
 
 static bool parse_options(int argc, char **argv, Invocation *invocation) {
     static const struct option OPTIONS[] = {
-        {"url", required_argument, NULL, 'u'},
-        {"json", no_argument, NULL, 'j'},
-        {"timeout", required_argument, NULL, 't'},
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},
-        {"complete", required_argument, NULL, 'c'},
-        {"ca-file", required_argument, NULL, 'a'},
-        {0},
+        {"url", required_argument, NULL, 'u'},     {"json", no_argument, NULL, 'j'},
+        {"timeout", required_argument, NULL, 't'}, {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},       {"complete", required_argument, NULL, 'c'},
+        {"ca-file", required_argument, NULL, 'a'}, {0},
     };
     for (int option; (option = getopt_long(argc, argv, ":h", OPTIONS, NULL)) != -1;) {
         if (option == ':' || option == '?') {

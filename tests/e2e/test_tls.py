@@ -141,7 +141,7 @@ def test_a_guest_has_ten_seconds_however_it_spends_them(daemon, start_daemon):
     members = TlsClient(daemon), WebSocketClient(daemon), WebSocketClient(clear)
 
     assert not any(is_closed(*guest) for guest in slow)
-    eventually(lambda: all([is_closed(*guest) for guest in slow]))
+    eventually(lambda: sum(is_closed(*guest) for guest in slow) == len(slow))
     eventually(lambda: [member.call("stats")["connections"] for member in members] == [2, 2, 1])
 
 

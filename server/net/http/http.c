@@ -167,8 +167,7 @@ void http_accept(uv_stream_t *listener, bool is_trusted) {
 
 // A request in the clear is let through, so that routes.c can refuse it with a reason.
 static void add_tls(struct lws_context_creation_info *settings, const Tls *tls) {
-    settings->options |= LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT |
-                         LWS_SERVER_OPTION_ALLOW_NON_SSL_ON_SSL_PORT |
+    settings->options |= LWS_SERVER_OPTION_ALLOW_NON_SSL_ON_SSL_PORT |
                          LWS_SERVER_OPTION_ALLOW_HTTP_ON_HTTPS_LISTENER;
     settings->ssl_cert_filepath = tls->files.certificate;
     settings->ssl_private_key_filepath = tls->files.key;
