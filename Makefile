@@ -3,6 +3,7 @@
 # make test     installs what is missing and runs every test
 # make lint     checks formatting, static analysis, types and layering
 # make bench    measures ecsd beside its peers
+# make fuzz     fuzzes every parser, for FUZZ_SECONDS each
 # make docs     rewrites docs/methods.md from the command table
 # make install  copies the programs, the C client and the manual under PREFIX
 # make deb, make wheel, make js   put a package in build/dist
@@ -15,8 +16,10 @@ SUBMAKE = $(MAKE) --no-print-directory -j$(JOBS)
 .DELETE_ON_ERROR:
 all:
 
-include scripts/make/compile.mk
-include $(filter-out %/compile.mk,$(sort $(wildcard scripts/make/*.mk)))
+# The others build on what these define.
+FOUNDATIONS := $(addprefix scripts/make/,compile.mk kernels.mk server.mk)
+include $(FOUNDATIONS)
+include $(filter-out $(FOUNDATIONS),$(sort $(wildcard scripts/make/*.mk)))
 
 # Set-up runs first and the work in a second make, which then finds the new packages.
 run:

@@ -8,7 +8,8 @@ declare -A groups=(
              libxxhash-dev libsleef-dev libedit-dev libwebsockets-dev libwebsockets-evlib-uv
              libssl-dev"
     [test]="dpkg-dev libcriterion-dev python3 python3-venv ca-certificates chromium openssl curl
-            lua5.3 lua-messagepack lua-socket"
+            lua5.3 lua-messagepack lua-socket
+            clang libclang-rt-dev"
     [lint]="clang-format clang-tidy shellcheck"
     [deb]="dpkg-dev"
     [bench]="g++"

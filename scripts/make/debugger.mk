@@ -6,7 +6,7 @@ ASSETS := build/debugger
 FONTS := build/node_modules/@fontsource-variable
 BUNDLED := preact @preact/signals @msgpack/msgpack \
 	@fontsource-variable/inter @fontsource-variable/jetbrains-mono
-ASSET_OBJECTS := $(foreach kind,release checked,$(call $(kind),server/net/http/assets.c))
+ASSET_OBJECTS := $(patsubst %,build/%/server/net/http/assets.o,release checked fuzz threads)
 
 $(ASSET_OBJECTS): $(ASSETS)/bundled-$(DEBUGGER)
 # Link-time optimisation would part the assembler's symbols from the code that reads them.

@@ -1,6 +1,7 @@
 #include "server/base/workers.h"
 
 #include <glib.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -14,9 +15,10 @@ typedef struct Job {
     atomic_size_t helpers; // workers that may still touch this job
 } Job;
 
+// ThreadSanitizer cannot see GLib's locks, so these are POSIX's.
 struct Workers {
-    GMutex lock; // guards everything but `threads`
-    GCond posted;
+    pthread_mutex_t lock; // guards everything but `threads`
+    pthread_cond_t posted;
     Job *job; // the job that workers may join, if any
     size_t numbered;
     bool stopping;
@@ -31,29 +33,29 @@ static void take_tasks(Job *job, size_t thread) {
 
 static void *work(void *argument) {
     Workers *workers = argument;
-    g_mutex_lock(&workers->lock);
+    pthread_mutex_lock(&workers->lock);
     size_t thread = ++workers->numbered;
     while (!workers->stopping) {
         Job *job = workers->job;
         if (job == NULL || job->next >= job->count) {
-            g_cond_wait(&workers->posted, &workers->lock);
+            pthread_cond_wait(&workers->posted, &workers->lock);
             continue;
         }
         job->helpers++;
-        g_mutex_unlock(&workers->lock);
+        pthread_mutex_unlock(&workers->lock);
         take_tasks(job, thread);
         job->helpers--;
-        g_mutex_lock(&workers->lock);
+        pthread_mutex_lock(&workers->lock);
     }
-    g_mutex_unlock(&workers->lock);
+    pthread_mutex_unlock(&workers->lock);
     return NULL;
 }
 
 Workers *workers_new(size_t threads) {
     CHECK(threads >= 1 && threads <= MAX_THREADS);
     Workers *workers = g_new0(Workers, 1);
-    g_mutex_init(&workers->lock);
-    g_cond_init(&workers->posted);
+    pthread_mutex_init(&workers->lock, NULL);
+    pthread_cond_init(&workers->posted, NULL);
     workers->threads = g_ptr_array_new();
     while (workers_threads(workers) < threads) {
         GThread *thread = g_thread_try_new("ecsd-worker", work, workers, NULL);
@@ -66,16 +68,16 @@ Workers *workers_new(size_t threads) {
 }
 
 void workers_free(Workers *workers) {
-    g_mutex_lock(&workers->lock);
+    pthread_mutex_lock(&workers->lock);
     workers->stopping = true;
-    g_mutex_unlock(&workers->lock);
-    g_cond_broadcast(&workers->posted);
+    pthread_mutex_unlock(&workers->lock);
+    pthread_cond_broadcast(&workers->posted);
     for (size_t i = 0; i < workers->threads->len; i++) {
         g_thread_join(workers->threads->pdata[i]);
     }
     g_ptr_array_unref(workers->threads);
-    g_cond_clear(&workers->posted);
-    g_mutex_clear(&workers->lock);
+    pthread_cond_destroy(&workers->posted);
+    pthread_mutex_destroy(&workers->lock);
     g_free(workers);
 }
 
@@ -84,16 +86,16 @@ size_t workers_threads(const Workers *workers) {
 }
 
 static void post(Workers *workers, Job *job) {
-    g_mutex_lock(&workers->lock);
+    pthread_mutex_lock(&workers->lock);
     workers->job = job;
-    g_mutex_unlock(&workers->lock);
+    pthread_mutex_unlock(&workers->lock);
 }
 
 void workers_run(Workers *workers, Task task, void *context, size_t count) {
     Job job = {.task = task, .context = context, .count = count};
     post(workers, &job);
     for (size_t woken = 1; woken < MIN(count, workers_threads(workers)); woken++) {
-        g_cond_signal(&workers->posted);
+        pthread_cond_signal(&workers->posted);
     }
     take_tasks(&job, 0);
     post(workers, NULL);
