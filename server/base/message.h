@@ -24,7 +24,8 @@ static inline bool message_text(const Message *value, Text *text) {
     if (value->type != MSGPACK_OBJECT_STR && value->type != MSGPACK_OBJECT_BIN) {
         return false;
     }
-    *text = (Text){value->via.str.ptr, value->via.str.size};
+    // msgpack-c may give empty text no address, and to us that would mean no text at all.
+    *text = (Text){value->via.str.ptr != NULL ? value->via.str.ptr : "", value->via.str.size};
     return true;
 }
 bool message_unsigned_float(const Message *value, uint64_t *number);

@@ -131,10 +131,10 @@ static Message any_word(Mutation *mutation) {
                                                          : command->name);
 }
 
-static void change_text(Mutation *mutation, msgpack_object_str *text) {
-    size_t room = text->size + MOST_GROWTH_BYTES;
-    uint8_t *bytes = memcpy(allocate(mutation, room), text->ptr, text->size);
-    *text = (msgpack_object_str){LLVMFuzzerMutate(bytes, text->size, room), (char *)bytes};
+static void change_text(Mutation *mutation, Message *value, Text text) {
+    size_t room = text.size + MOST_GROWTH_BYTES;
+    uint8_t *bytes = memcpy(allocate(mutation, room), text.data, text.size);
+    value->via.str = (msgpack_object_str){LLVMFuzzerMutate(bytes, text.size, room), (char *)bytes};
 }
 
 // Drops an item or an entry, or inserts one from a container of the same kind.
@@ -165,13 +165,14 @@ static void change_container(Mutation *mutation, Message *value) {
 }
 
 static void change_value(Mutation *mutation, Message *value, bool is_root) {
-    bool is_text = value->type == MSGPACK_OBJECT_STR || value->type == MSGPACK_OBJECT_BIN;
+    Text text;
+    bool is_text = message_text(value, &text);
     bool is_container = value->type == MSGPACK_OBJECT_ARRAY || value->type == MSGPACK_OBJECT_MAP;
     size_t choice = pick(mutation, 8);
     if (is_root || (is_container && choice < 6)) {
         change_container(mutation, value);
     } else if (is_text && choice < 2) {
-        change_text(mutation, &value->via.str);
+        change_text(mutation, value, text);
     } else if (is_text && choice == 2) {
         *value = any_word(mutation);
     } else {

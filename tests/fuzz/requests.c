@@ -58,8 +58,9 @@ static void sow_http(void) {
 
 // libwebsockets splits the headers; these are the two whose values we parse.
 static void try_as_headers(Text input) {
-    const Access access = {"[::1]:7328", (char *[]){"game.example", NULL},
-                           (char *[]){"https://game.example:8443", NULL}};
+    const Access access = {.address = "[::1]:7328",
+                           .hosts = (char *[]){"game.example", NULL},
+                           .origins = (char *[]){"https://game.example:8443", NULL}};
     g_autofree char *value = g_strndup(input.data, input.size);
     Error err;
     access_check_host(&access, value, &(struct sockaddr){.sa_family = AF_INET}, &err);

@@ -15,6 +15,13 @@ Test(message, an_integral_float_is_an_integer_if_it_fits) {
     cr_assert_not(message_signed(parsed("9223372036854775808"), &whole));
 }
 
+Test(message, empty_text_is_not_missing_text) {
+    Text text;
+
+    cr_assert(message_text(parsed("''"), &text));
+    cr_assert_not_null(text.data);
+}
+
 Test(message, only_an_empty_list_is_also_a_map) {
     Map map;
 
