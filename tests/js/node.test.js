@@ -60,7 +60,7 @@ describe("connecting from Node", { timeout: 60_000 }, () => {
       ["", "x".repeat(40), "x".repeat(300), new Uint8Array(3), new Uint8Array(300), many(20)],
       [{}, Object.fromEntries(many(20).map((i) => [`k${i}`, [i]]))],
     ];
-    const replies = [null, null, value].map((result) => encode([1, 0, null, result]));
+    const replies = [{}, "pong", value].map((result) => encode([1, 0, null, result]));
     const server = createServer({ noDelay: true }, async (socket) => {
       for (const byte of Buffer.concat(replies)) {
         socket.write(Uint8Array.of(byte));
