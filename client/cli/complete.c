@@ -110,6 +110,9 @@ static void offer_values(Completer *completer, const char *key, const char *valu
         const EcsdValue *components = fetch_components(completer);
         if (is_program || wants_components) {
             offer_each(completer, components, "name", "");
+            offer(completer, "ChildOf", "");
+            offer(completer, "Disabled", "");
+            offer(completer, "Prefab", "");
         }
         if (is_program || wants_fields || strchr(completer->stem, '.')) {
             offer_fields(completer, components, "");

@@ -89,7 +89,7 @@ static bool add_system(Call *call, void *arguments, Error *err) {
     system.code = arena_new_cell(arena, args->code);
     system_set_match(&system, arena, &match);
     return (call->is_importing || system_check_neighbors(call->world, &system, err)) &&
-           system_add(call->host->engine, call->world, arena, system, err);
+           system_add(call->host->engine, call->world, arena, system, !call->is_importing, err);
 }
 
 const Command COMMAND_ADD_SYSTEM = {

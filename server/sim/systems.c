@@ -117,7 +117,6 @@ static bool compile_system(Engine *engine, World *world, Arena *arena, System *s
     // them.
     Run run;
     return scope_compile(&scope, NULL, sections + skipped, 2 - skipped, &system->program, err) &&
-           (scope.pinned != NULL || eval_check_effects(&scope, system->program, err)) &&
            run_open(&run, &scope, system->program, &(Selection){0}, err);
 }
 
@@ -139,7 +138,14 @@ bool system_check_neighbors(const World *world, const System *system, Error *err
            check_names_exist(world, system, system->after, err);
 }
 
-bool system_add(Engine *engine, World *world, Arena *arena, System system, Error *err) {
+static bool check_effects(Engine *engine, World *world, Arena *arena, const System *system,
+                          Error *err) {
+    Scope scope = scope_of(engine, world, arena, system);
+    return eval_check_effects(&scope, system->program, err);
+}
+
+bool system_add(Engine *engine, World *world, Arena *arena, System system, bool is_new,
+                Error *err) {
     size_t count = systems_count(world);
     Text name = cell_text(system.name);
     if (count == LIMIT_SYSTEMS) {
@@ -158,6 +164,7 @@ bool system_add(Engine *engine, World *world, Arena *arena, System system, Error
     System *systems = draft_systems(world, arena);
     systems[count] = system;
     if (!compile_system(engine, world, arena, &systems[count], err) ||
+        (is_new && !check_effects(engine, world, arena, &systems[count], err)) ||
         !schedule_systems(arena, systems, count + 1, err)) {
         return false;
     }

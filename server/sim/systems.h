@@ -66,7 +66,9 @@ bool system_resolve(const World *world, Text name, size_t *index, Error *err);
 
 // Each of these lands whole or changes nothing. They retain what a system points to, and give it
 // its program and its serial.
-bool system_add(Engine *engine, World *world, Arena *arena, System system, Error *err);
+// Only if it `is_new` must its effects be possible now: an imported one may have outlived its
+// prefab.
+bool system_add(Engine *engine, World *world, Arena *arena, System system, bool is_new, Error *err);
 bool system_replace(Engine *engine, World *world, Arena *arena, size_t index, System system,
                     Error *err);
 void system_remove(World *world, Arena *arena, size_t index);

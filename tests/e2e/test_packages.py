@@ -61,6 +61,7 @@ def test_the_service_starts_the_installed_daemon(usr):
         ("ecsctl --js", "--js", "--json"),
         ("ecsctl add_c", "add_c", "add_component"),
         ("ecsctl --json spawn compo", "compo", "components="),
+        ("ecsctl count match=Chi", "Chi", "ChildOf"),
         ("ecsctl count world=def", "def", "default"),
     ],
 )
