@@ -148,8 +148,6 @@ def test_masked_writes_survive_a_crash_and_the_client_reconnects(tmp_path):
         daemon.stop(9)
     daemon = Daemon(tmp_path, "--unix", socket)
     try:
-        with pytest.raises(ConnectionError):
-            world.digest()
         assert world.digest() == digest
         with pytest.raises(ecsd.StaleQueryError):
             bodies.hp[weak] = 0

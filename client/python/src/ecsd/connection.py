@@ -2,10 +2,13 @@
 
 Whatever interrupts a call (a time-out, Ctrl-C, a broken socket) closes the socket, and the next
 call opens a new one. So no call can read another's reply, or follow half of another's request.
+A socket that the daemon closed between two calls, as in a restart, is replaced before anything is
+sent on it, so that call does not fail.
 """
 
 import os
 import threading
+import time
 import weakref
 from collections import deque
 from collections.abc import Sequence
@@ -17,6 +20,8 @@ from .wire import NOTIFICATION, RESPONSE, Buffer, Encoder, Params, Wire
 
 PROTOCOL = 1
 _GREETING_SECONDS = 10.0
+# No daemon restarts faster, so calls that follow each other closely are spared a system call.
+_IDLE_SECONDS = 1e-3
 
 
 class Notification(NamedTuple):
@@ -36,6 +41,7 @@ class Connection:
         self._lock = threading.RLock()
         self._encoder = Encoder()
         self._is_busy = False
+        self._idle_at = 0.0
         self._wire: Wire | None = self._open()
         _connections.add(self)
 
@@ -94,6 +100,8 @@ class Connection:
         self._drop_wire()
 
     def _exchange(self, buffers: list[Buffer], count: int, as_table: bool) -> list[Any]:
+        if time.monotonic() > self._idle_at and self._reconnects:
+            self._drop_wire_if_hung_up()
         wire = self._wire
         if wire is None or self._is_busy:
             wire = self._ready_wire()
@@ -113,6 +121,7 @@ class Connection:
                 raise self._failure(error) from None
             raise
         self._is_busy = False
+        self._idle_at = time.monotonic() + _IDLE_SECONDS
         return replies
 
     def _reply(self, wire: Wire, as_table: bool) -> Any:
@@ -140,6 +149,10 @@ class Connection:
         wire, self._wire = self._wire, None
         if wire is not None:
             wire.close()
+
+    def _drop_wire_if_hung_up(self) -> None:
+        if self._wire is not None and self._wire.is_hung_up():
+            self._drop_wire()
 
     def _open(self) -> Wire:
         url, timeout = self.endpoint.url, self.endpoint.timeout

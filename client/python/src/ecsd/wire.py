@@ -27,6 +27,7 @@ _HEADER_BYTES = 4 << 10  # what is read ahead when a large bin may follow
 _COPY_BYTES = 16 << 10  # a smaller array is quicker to copy than to send on its own
 _BIN_LENGTH_BYTES = {0xC4: 1, 0xC5: 2, 0xC6: 4}
 _MOST_BUFFERS = 512
+_HANG_UP = getattr(select, "POLLRDHUP", select.POLLHUP)  # only Linux has the first
 
 # Stands in the packed request for a large array. No data can contain it, but by guessing.
 _GAP = os.urandom(16)
@@ -104,6 +105,12 @@ class Wire:
         """Whether a message has started to arrive, or does within this time."""
         milliseconds = None if seconds is None else max(seconds, 0) * 1000
         return self._buffered_bytes() > 0 or bool(self._readable.poll(milliseconds))
+
+    def is_hung_up(self) -> bool:
+        """Whether the daemon has closed its end, even behind messages that are still unread."""
+        watched = select.poll()
+        watched.register(self._socket, _HANG_UP)
+        return bool(watched.poll(0))
 
     def receive(self) -> Any:
         """The next message."""
