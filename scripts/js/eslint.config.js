@@ -7,10 +7,10 @@ export default [
   js.configs.recommended,
   { languageOptions: { globals: { ...globals.node, ...globals.browser } } },
   ...[...typescript.configs.strictTypeChecked, ...typescript.configs.stylisticTypeChecked].map(
-    (config) => ({ ...config, files: ["client/**/*.{ts,tsx}"] }),
+    (config) => ({ ...config, files: ["{client,docs}/**/*.{ts,tsx}"] }),
   ),
   {
-    files: ["client/**/*.{ts,tsx}"],
+    files: ["{client,docs}/**/*.{ts,tsx}"],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: process.cwd() } },
   },
   {
