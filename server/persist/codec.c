@@ -2,10 +2,14 @@
 
 #include <math.h>
 
+#include <xxhash.h>
+
 #include "proto/frame.h"
 #include "server/base/check.h"
 #include "server/base/limits.h"
 #include "server/store/value.h"
+
+#define LONGEST_DIGESTED_CELL 1024
 
 void encode_bytes(Encoder *encoder, const Block *block, const void *data, size_t bytes) {
     if (block != NULL && encoder->outbox != NULL) {
@@ -20,7 +24,23 @@ static uint64_t find_number(GHashTable *known, const void *address) {
     return GPOINTER_TO_SIZE(g_hash_table_lookup(known, address));
 }
 
+// A long value that many rows share is read once. It must give the same bytes shared or not.
+static void digest_long_cell(Encoder *encoder, const Cell *cell) {
+    XXH128_hash_t *hash = g_hash_table_lookup(encoder->cell_hashes, cell);
+    if (hash == NULL) {
+        hash = g_new(XXH128_hash_t, 1);
+        *hash = XXH3_128bits(cell->data, cell->size);
+        g_hash_table_insert(encoder->cell_hashes, (void *)cell, hash);
+    }
+    encode_number(encoder, hash->low64);
+    encode_number(encoder, hash->high64);
+}
+
 static void encode_cell(Encoder *encoder, Cell *cell) {
+    if (encoder->cell_hashes != NULL && cell->size > LONGEST_DIGESTED_CELL) {
+        digest_long_cell(encoder, cell);
+        return;
+    }
     bool may_recur = encoder->known_cells != NULL && cell->holders > 1;
     uint64_t number = may_recur ? find_number(encoder->known_cells, cell) : 0;
     if (number != 0) {

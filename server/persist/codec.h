@@ -13,13 +13,14 @@
 #include "server/base/outbox.h"
 #include "server/sim/tick.h"
 
-// For a digest only `packer` is set, and then nothing is shared: the bytes depend on the state
-// alone.
+// For a digest only `packer` and `cell_hashes` are set, and then nothing is shared: the bytes
+// depend on the state alone.
 typedef struct Encoder {
     Arena *arena;
     msgpack_packer *packer;
     Outbox *outbox;
     GHashTable *known_cells, *known_columns; // by address
+    GHashTable *cell_hashes;                 // likewise
     uint64_t cell_count, column_count;
 } Encoder;
 

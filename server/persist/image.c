@@ -149,7 +149,9 @@ Digest world_digest(const World *world, Arena *arena) {
     XXH3_state_t *state = XXH3_createState();
     check_allocated(state != NULL);
     XXH3_128bits_reset(state);
-    encode_world(&(Encoder){arena, .packer = &(msgpack_packer){state, hash_packed}}, world);
+    g_autoptr(GHashTable) hashes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    encode_world(&(Encoder){arena, &(msgpack_packer){state, hash_packed}, .cell_hashes = hashes},
+                 world);
     XXH128_hash_t hash = XXH3_128bits_digest(state);
     XXH3_freeState(state);
     Digest digest;

@@ -23,7 +23,8 @@ static inline uint64_t key_rank(EcsdDtype dtype, const void *keys, size_t index)
 }
 
 static inline int key_compare_texts(Text a, Text b) {
-    int order = memcmp(a.data, b.data, MIN(a.size, b.size));
+    // Many rows may share one long text.
+    int order = a.data == b.data ? 0 : memcmp(a.data, b.data, MIN(a.size, b.size));
     return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
 }
 
