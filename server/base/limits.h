@@ -42,6 +42,8 @@
 #define LIMIT_CHECKPOINTS 1024
 #define LIMIT_HISTORY_TICKS 100000
 #define LIMIT_STEPS 1000000000
+#define LIMIT_BATCH_MS 5000
+#define LIMIT_PROGRAM_WORK ((uint64_t)1 << 36) // its `row_cost` times its rows: a few seconds
 #define LIMIT_LEAST_HZ 0.001
 #define LIMIT_HZ 100000
 #define LIMIT_SYSTEMS 1024

@@ -26,16 +26,35 @@ bool pool_reclaim_down_to(Pool *pool, size_t bytes) {
     return true;
 }
 
+static bool is_trifle(Demand demand, size_t bytes) {
+    return demand == DEMAND_SCRATCH && bytes <= FREE_SCRATCH_BYTES;
+}
+
+static size_t ceiling_for(const Pool *pool, Demand demand) {
+    return pool->limit_bytes - (demand == DEMAND_GROWTH ? pool->limit_bytes / 8 : 0);
+}
+
+bool pool_has_room(const Pool *pool, Demand demand, size_t bytes) {
+    size_t ceiling = ceiling_for(pool, demand);
+    return is_trifle(demand, bytes) || (bytes <= ceiling && pool->used_bytes <= ceiling - bytes);
+}
+
 bool pool_admit(Pool *pool, Demand demand, size_t bytes, Error *err) {
-    if (demand == DEMAND_SCRATCH && bytes <= FREE_SCRATCH_BYTES) {
-        return true;
+    size_t ceiling = ceiling_for(pool, demand);
+    return is_trifle(demand, bytes) ||
+           (bytes <= ceiling && pool_reclaim_down_to(pool, ceiling - bytes)) ||
+           pool_refuse(pool, demand, bytes, err);
+}
+
+bool pool_refuse(Pool *pool, Demand demand, size_t bytes, Error *err) {
+    pool->refusals++;
+    error_set(err, ECSD_LIMIT, "not enough memory: ");
+    if (bytes > 0) {
+        error_append(err, "this needs %zu bytes, ", bytes);
     }
-    size_t ceiling = pool->limit_bytes - (demand == DEMAND_GROWTH ? pool->limit_bytes / 8 : 0);
-    return (bytes <= ceiling && pool_reclaim_down_to(pool, ceiling - bytes)) ||
-           FAIL(err, ECSD_LIMIT,
-                "not enough memory: this needs %zu bytes, %zu are in use, and --max-memory "
-                "allows %zu%s",
-                bytes, pool->used_bytes, ceiling, demand == DEMAND_GROWTH ? " for growth" : "");
+    error_append(err, "%zu bytes are in use, and --max-memory allows %zu%s", pool->used_bytes,
+                 ceiling_for(pool, demand), demand == DEMAND_GROWTH ? " for growth" : "");
+    return false;
 }
 
 void pool_trim(Pool *pool) {

@@ -19,6 +19,7 @@ typedef struct Pool {
     Heap heap;
     size_t used_bytes;
     size_t limit_bytes;
+    uint64_t refusals;
     uint64_t last_version; // the source of block versions; it never goes back
     struct {
         uint64_t version;
@@ -37,6 +38,14 @@ void pool_destroy(Pool *pool);
 
 // Says whether `bytes` more fit, reclaiming if they do not. Fails with `limit`.
 bool pool_admit(Pool *pool, Demand demand, size_t bytes, Error *err);
+
+// Its two halves: the first reclaims nothing, and the second always fails.
+bool pool_has_room(const Pool *pool, Demand demand, size_t bytes);
+bool pool_refuse(Pool *pool, Demand demand, size_t bytes, Error *err);
+
+static inline bool pool_is_overdrawn(const Pool *pool) {
+    return pool->used_bytes > pool->limit_bytes;
+}
 
 // Reclaims until at most `bytes` are in use, and says whether it got there.
 bool pool_reclaim_down_to(Pool *pool, size_t bytes);

@@ -1,5 +1,6 @@
 // Several commands as one. The world is retained first, so undoing them is putting it back.
 // Its writes are logged one by one, but in the same record, which a crash keeps or loses whole.
+#include "server/base/limits.h"
 #include "server/command/commands.h"
 #include "server/command/durable.h"
 
@@ -23,14 +24,27 @@ static bool run_one(const Call *batch, const Message *entry, Error *err) {
     return call_admit_reply(&call, 0, err);
 }
 
+// Nobody else is served while a batch runs, and its replies keep all that its later ticks replace.
+static bool check_may_go_on(const Call *call, uint64_t deadline_ns, size_t most_bytes, Error *err) {
+    Pool *pool = &call->host->pool;
+    if (call->host->options.clock_ns() > deadline_ns) {
+        return FAIL(err, ECSD_LIMIT, "a batch runs for at most %d ms; split it", LIMIT_BATCH_MS);
+    }
+    return pool_reclaim_down_to(pool, most_bytes) || pool_refuse(pool, DEMAND_SCRATCH, 0, err);
+}
+
 static bool batch(Call *call, void *arguments, Error *err) {
     const BatchArgs *args = arguments;
+    const Pool *pool = &call->host->pool;
+    uint64_t deadline_ns = call->host->options.clock_ns() + LIMIT_BATCH_MS * UINT64_C(1000000);
+    size_t most_bytes = MAX(pool->limit_bytes, pool->used_bytes + pool->limit_bytes / 8);
     World before = world_retain(call->world);
     size_t logged = hosted_log_mark(call->hosted);
     inspection_begin_attempt(&call->hosted->inspection);
     msgpack_pack_array(call_result(call), args->calls.count);
     for (size_t i = 0; i < args->calls.count; i++) {
-        if (!run_one(call, &args->calls.items[i], err)) {
+        if (!check_may_go_on(call, deadline_ns, most_bytes, err) ||
+            !run_one(call, &args->calls.items[i], err)) {
             error_prepend(err, "calls[%zu]: ", i);
             world_replace(call->world, before);
             inspection_end_attempt(&call->hosted->inspection, false);

@@ -23,9 +23,15 @@ typedef struct Breakpoint {
     char *error; // why the last check failed, or NULL
 } Breakpoint;
 
+// At most, since a value takes at least a byte when it is packed.
+static size_t unpacked_bytes(const Cell *packed) {
+    return MSGPACK_ZONE_CHUNK_SIZE + packed->size * sizeof(Message);
+}
+
 static void breakpoint_free(void *data) {
     Breakpoint *breakpoint = data;
     msgpack_unpacked_destroy(&breakpoint->match);
+    pool_refund(breakpoint->name->pool, unpacked_bytes(breakpoint->packed_match));
     cell_release(breakpoint->packed_match);
     cell_release(breakpoint->name);
     g_free(breakpoint->error);
@@ -121,6 +127,7 @@ static bool add_breakpoint(Call *call, void *arguments, Error *err) {
                              err)) {
         return false;
     }
+    pool_charge(&call->host->pool, unpacked_bytes(packed));
     Breakpoint *breakpoint = g_new(Breakpoint, 1);
     *breakpoint = (Breakpoint){cell_new(&call->host->pool, args->name), packed,
                                .was_matching = now.count > 0};

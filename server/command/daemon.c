@@ -60,6 +60,14 @@ static void pack_limits(msgpack_packer *packer, const Host *host) {
         {"program_bytes", MAX_PROGRAM_BYTES},
         {"program_nesting", MAX_PROGRAM_NESTING},
         {"program_operations", MAX_PROGRAM_OPERATIONS},
+        {"program_elements", MAX_VALUE_ELEMENTS},
+        {"program_scratch_bytes", MAX_SCRATCH_BYTES},
+        {"program_work_bytes", LIMIT_PROGRAM_WORK},
+        {"effect_bytes", LIMIT_EFFECT_BYTES},
+        {"pin_bytes", LIMIT_FRAME_BYTES},
+        {"batch_ms", LIMIT_BATCH_MS},
+        {"breakpoint_bytes", LIMIT_BREAKPOINT_BYTES},
+        {"scene_tick", LIMIT_TICK},
     };
     pack_figures(packer, limits, G_N_ELEMENTS(limits));
 }

@@ -88,6 +88,22 @@ static void keep_present(Follower *follower) {
     }
 }
 
+// If there is no memory for it, *next becomes empty: all of its rows leave and it ends.
+static const Delta *find_delta(Follower *follower, Snapshot **next) {
+    Host *host = follower->session->host;
+    Snapshot *seen = follower->subscriber.seen;
+    const Delta *delta = delta_ensure(seen, *next, &host->counters.deltas_encoded);
+    if (delta != NULL) {
+        return delta;
+    }
+    Error err;
+    error_set(&err, ECSD_LIMIT, "not enough memory: the delta does not fit in --max-memory");
+    follower_end(follower, &err);
+    snapshot_release(*next);
+    *next = snapshot_new(&host->pool);
+    return delta_ensure(seen, *next, &host->counters.deltas_encoded);
+}
+
 static void write_delta(Follower *follower) {
     Host *host = follower->session->host;
     Subscriber *subscriber = &follower->subscriber;
@@ -100,9 +116,7 @@ static void write_delta(Follower *follower) {
     if (next == NULL) {
         return;
     }
-    const Delta *delta = next != subscriber->seen
-                             ? delta_ensure(subscriber->seen, next, &host->counters.deltas_encoded)
-                             : NULL;
+    const Delta *delta = next != subscriber->seen ? find_delta(follower, &next) : NULL;
     if (delta != NULL && !delta_is_empty(delta)) {
         delta_write(delta, &follower->notices, follower->id, subscriber->kept_tick);
         follower->unacknowledged++;

@@ -20,9 +20,11 @@ static bool fork_world(Call *call, void *arguments, Error *err) {
     }
     session_await_world(call->session, call->hosted);
     Image image = {args->to, call->hosted->settings, .world = world_retain(call->world)};
+    HostedWorld *original = call->hosted;
     if (!call_add_world(call, image, lifetime, err)) {
         return false;
     }
+    original->is_forked = call->hosted->is_forked = true;
     call_return_world(call);
     return true;
 }

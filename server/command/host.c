@@ -7,7 +7,8 @@
 #include "server/command/pace.h"
 #include "server/command/session.h"
 #include "server/command/watch.h"
-#include "server/sim/systems.h"
+#include "server/query/engine.h"
+#include "server/sim/admission.h"
 
 // About what the first pages of a world's schema, index and tables take.
 #define EMPTY_WORLD_BYTES (8 * PAGE_BYTES)
@@ -174,9 +175,17 @@ void host_drop_world(Host *host, HostedWorld *hosted) {
     hosted_discard(hosted);
 }
 
+static bool admit_tick(Host *host, HostedWorld *hosted, Arena *arena, double dt, Error *err) {
+    // Earlier ticks may have copied what readers and the history hold.
+    pool_reclaim_down_to(&host->pool, host->pool.limit_bytes);
+    bool has_kin = hosted->is_forked || checkpoints_count(&hosted->checkpoints) > 0;
+    return (!has_kin || tick_admit_copies(&hosted->world, arena, err)) &&
+           tick_admit_growth(host->engine, &hosted->world, arena, dt, err);
+}
+
 bool host_tick(Host *host, HostedWorld *hosted, Arena *arena, double dt, Applied *counts,
                Error *err) {
-    if (!systems_admit_tick(&hosted->world, err) || !hosted_log_tick(hosted, dt, err)) {
+    if (!admit_tick(host, hosted, arena, dt, err) || !hosted_log_tick(hosted, dt, err)) {
         return false;
     }
     inspection_begin_tick(&hosted->inspection, &hosted->world, &host->roster);

@@ -40,6 +40,7 @@ typedef struct HostedWorld {
     Log *log;          // of a durable world, once it is recovered
     bool is_replaying; // so it keeps no history, and does not run
     bool is_read_only; // its log has failed
+    bool is_forked;    // it is a fork or has had one, so it may share memory with other worlds
     bool is_dropped;
     uint32_t holders;
 } HostedWorld;

@@ -1,6 +1,7 @@
 // Commands that show a tick step by step.
 #include "server/base/limits.h"
 #include "server/command/commands.h"
+#include "server/sim/admission.h"
 #include "server/sim/systems.h"
 
 typedef struct TraceArgs {
@@ -33,14 +34,15 @@ static size_t rehearsal_bytes(const World *world) {
 
 static bool rehearse(Call *call, const TraceArgs *args, Error *err) {
     TraceLimits limits;
-    if (!decode_limits(args, &limits, err) || !systems_admit_tick(call->world, err) ||
+    double dt = args->dt.given ? args->dt.value : DEFAULT_DT;
+    if (!decode_limits(args, &limits, err) ||
+        !tick_admit_growth(call->host->engine, call->world, call->arena, dt, err) ||
         !call_admit_reply(call, rehearsal_bytes(call->world), err)) {
         return false;
     }
     World copy = world_retain(call->world);
     Tracer *tracer = tracer_start(&copy, &call->host->roster, limits);
-    world_tick(call->host->engine, &copy, call->arena, args->dt.given ? args->dt.value : DEFAULT_DT,
-               &(Applied){0});
+    world_tick(call->host->engine, &copy, call->arena, dt, &(Applied){0});
     Cell *packed = tracer_finish(tracer);
     world_release(&copy);
     pack_encoded(call_result(call), cell_text(packed));

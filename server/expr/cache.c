@@ -53,8 +53,7 @@ static bool write_key(GString *key, const Section *sections, size_t count) {
 
 // Compiling takes microseconds, so a full cache simply starts again.
 static void keep(ProgramCache *cache, Program *program) {
-    size_t entries = program->lookups->len + program->preparations->len + program->steps->len;
-    size_t bytes = 1024 + 2 * cache->key->len + entries * sizeof(Lookup);
+    size_t bytes = program_bytes(program) + 2 * cache->key->len;
     cache->bytes += bytes;
     if (cache->bytes > MAX_CACHE_BYTES) {
         g_hash_table_remove_all(cache->variants);

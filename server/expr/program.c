@@ -30,6 +30,12 @@ void *program_allocate(Program *program, size_t bytes) {
     return memory;
 }
 
+size_t program_bytes(const Program *program) {
+    size_t entries = program->lookups->len + program->preparations->len + program->steps->len +
+                     program->effects->len;
+    return 1024 + entries * sizeof(Lookup);
+}
+
 Program *program_retain(Program *program) {
     program->holders++;
     return program;

@@ -192,6 +192,7 @@ typedef struct Preparation {
 
 typedef struct Program {
     size_t holders;
+    size_t system_holders; // those of them for which it counts against the memory budget
     const Kernels *kernels;
     GPtrArray *owned; // memory that the members below point into
     GArray *lookups, *bindings, *results, *effects, *range_checks;
@@ -213,6 +214,9 @@ bool program_compile(const Kernels *kernels, const Section *sections, size_t cou
 
 // Whether the resolver still gives the answers that the program was compiled with.
 bool program_is_current(const Program *program, const Resolver *resolver);
+
+// Roughly, the memory that it takes.
+size_t program_bytes(const Program *program);
 
 Program *program_retain(Program *program);
 void program_release(Program *program); // accepts NULL

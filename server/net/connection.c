@@ -193,7 +193,10 @@ void connection_tidy(Connection *connection) {
 
 size_t connection_give_back(Connection *connection) {
     shrink_inbox(connection);
-    bool has_stalled = uv_now(&connection->server->loop) - connection->last_progress_ms >= STALL_MS;
+    // Past the budget there is no time to wait, and a client that trickles would never stall.
+    bool has_stalled =
+        uv_now(&connection->server->loop) - connection->last_progress_ms >= STALL_MS ||
+        (connection->is_blocked && pool_is_overdrawn(&connection->server->host.pool));
     if (!has_stalled || connection->is_ready || connection->is_closed ||
         waits_for_disk(connection)) {
         return 0;

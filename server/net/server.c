@@ -11,6 +11,7 @@
 #include "server/net/http/http.h"
 #include "server/net/listener.h"
 #include "server/net/storing.h"
+#include "server/query/engine.h"
 
 #define POLL_NS 100000
 #define TIDY_MS 200
@@ -42,6 +43,7 @@ static void tidy(uv_timer_t *tidying) {
     // A tick asks for no memory, so nothing else would free what stalled readers made it copy.
     Pool *pool = &server->host.pool;
     if (pool_reclaim_down_to(pool, pool->limit_bytes) && !server->was_active) {
+        engine_trim(server->host.engine);
         pool_trim(pool);
         uv_timer_stop(tidying);
     }
@@ -81,7 +83,7 @@ static void keep_pace(Server *server) {
     }
     pace_run_due(&server->host);
     storing_commit(server);
-    if (server->host.pool.used_bytes > server->host.pool.limit_bytes) {
+    if (pool_is_overdrawn(&server->host.pool)) {
         server_note_activity(server);
     }
     uint64_t wait_ms = (pace_wait_ns(&server->host) + NS_PER_MS - 1) / NS_PER_MS;

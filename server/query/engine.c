@@ -10,10 +10,14 @@ Engine *engine_new(size_t threads, InstructionSet instructions, uint64_t (*clock
     return engine;
 }
 
-void engine_free(Engine *engine) {
+void engine_trim(Engine *engine) {
     for (size_t thread = 0; thread < workers_threads(engine->workers); thread++) {
         interpreter_clear(&engine->interpreters[thread]);
     }
+}
+
+void engine_free(Engine *engine) {
+    engine_trim(engine);
     g_free(engine->interpreters);
     workers_free(engine->workers);
     program_cache_free(engine->cache);

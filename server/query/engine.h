@@ -17,6 +17,9 @@ typedef struct Engine {
 
 Engine *engine_new(size_t threads, InstructionSet instructions, uint64_t (*clock_ns)(void));
 
+// Frees the threads' memory for intermediate values, until a program needs it again.
+void engine_trim(Engine *engine);
+
 // No world may still hold one of its programs.
 void engine_free(Engine *engine);
 

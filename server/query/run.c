@@ -1,5 +1,6 @@
 #include "server/query/run.h"
 
+#include <inttypes.h>
 #include <stdatomic.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -12,6 +13,9 @@
 #define TASK_BYTES (512 * KIB)
 // Below this, the work is over before another thread has woken up.
 #define PARALLEL_TASKS 6
+// Each thread has this much for intermediate values outside the budget, so a full daemon can run
+// ordinary programs.
+#define FREE_SCRATCH_BYTES MIB
 
 _Static_assert(MAX_TILE_ROWS <= CHUNK_ROWS, "a tile is part of a span");
 
@@ -133,6 +137,13 @@ static void cut_tasks(Run *run) {
 
 bool run_open(Run *run, Scope *scope, const Program *program, const Selection *selection,
               Error *err) {
+    if (selection->count > LIMIT_PROGRAM_WORK / MAX(program->row_cost, 1)) {
+        return FAIL(
+            err, ECSD_LIMIT,
+            "one run of a program computes at most %" PRIu64
+            " bytes, and this computes %zu for each of %zu entities; run it for fewer at a time",
+            LIMIT_PROGRAM_WORK, program->row_cost, selection->count);
+    }
     size_t bindings = program->bindings->len;
     *run = (Run){
         .scope = scope,
@@ -143,6 +154,12 @@ bool run_open(Run *run, Scope *scope, const Program *program, const Selection *s
         .shared = ARENA_ZEROED(scope->arena, const void *, bindings),
     };
     cut_tasks(run);
+    if (!pool_admit(scope->world->pool, DEMAND_SCRATCH,
+                    run->threads *
+                        (program->scratch_bytes - MIN(program->scratch_bytes, FREE_SCRATCH_BYTES)),
+                    err)) {
+        return false;
+    }
     // Others are seen as they were before the program. In a cascade they are seen as they are, and
     // then only one thread keeps that deterministic.
     if (others_are_written(program) && scope->cascade == 0) {

@@ -2,12 +2,14 @@
 
 #include "server/base/limits.h"
 
+// Values are held in pieces, then joined, then staged.
+#define VALUE_COPIES 3
+
 void captures_init(Captures *captures, const Run *run, size_t most) {
     const Pool *pool = run->scope->world->pool;
     size_t free_bytes = pool->limit_bytes - MIN(pool->used_bytes, pool->limit_bytes);
-    // Values are held in pieces, then joined, then staged.
     *captures = (Captures){run, ARENA_NEW(run->scope->arena, Capture, most),
-                           .room_bytes = MIN(free_bytes / 3, LIMIT_EFFECT_BYTES)};
+                           .room_bytes = MIN(free_bytes / VALUE_COPIES, LIMIT_EFFECT_BYTES)};
 }
 
 static size_t pieces_per_task(const Capture *capture) {
@@ -120,6 +122,12 @@ bool captures_finish(Captures *captures, Error *err) {
             values->each = true;
         }
     }
-    return captures->used_bytes <= captures->room_bytes ||
-           FAIL(err, ECSD_LIMIT, "the values that this program stages do not fit in memory");
+    if (captures->used_bytes <= captures->room_bytes) {
+        return true;
+    }
+    return captures->room_bytes < LIMIT_EFFECT_BYTES
+               ? pool_refuse(captures->run->scope->world->pool, DEMAND_SCRATCH,
+                             VALUE_COPIES * captures->used_bytes, err)
+               : FAIL(err, ECSD_LIMIT, "one run of a program stages at most %zu bytes of values",
+                      LIMIT_EFFECT_BYTES);
 }

@@ -4,6 +4,8 @@
 #include "server/sim/capture.h"
 #include "server/store/stage.h"
 
+#define FREE_ROW_LISTS 2
+
 static void capture_effect(Captures *captures, const Effect *effect) {
     Output *outputs = NULL;
     Capture *capture = captures_add(captures, effect->rows, effect->value_count, &outputs);
@@ -148,10 +150,20 @@ static bool stage_effects(const Run *run, const Capture *captures, bool has_valu
     return ok;
 }
 
+// Each effect lists its rows, in pieces and then joined. The first few lists are let into the
+// headroom, so that a full daemon can still despawn.
+static bool admit_row_lists(const Scope *scope, const Program *program, const Selection *selection,
+                            Error *err) {
+    size_t lists = program->effects->len - MIN(program->effects->len, FREE_ROW_LISTS);
+    return pool_admit(scope->world->pool, DEMAND_SCRATCH,
+                      lists * selection->count * 2 * sizeof(RowRef), err);
+}
+
 static bool run_and_stage(Scope *scope, const Program *program, const Selection *selection,
                           size_t *count, Error *err) {
     Run run;
-    if (!run_open(&run, scope, program, selection, err)) {
+    if (!admit_row_lists(scope, program, selection, err) ||
+        !run_open(&run, scope, program, selection, err)) {
         return false;
     }
     size_t bindings = program->bindings->len;

@@ -8,11 +8,22 @@
 #include "server/sim/eval.h"
 #include "server/sim/schedule.h"
 
+// A program is charged once, however many copies of its world share it.
+static void charge_for_program(const System *system, Hold hold) {
+    Program *program = system->program;
+    if (program != NULL && hold == RETAIN && program->system_holders++ == 0) {
+        pool_charge(system->name->pool, program_bytes(program));
+    } else if (program != NULL && hold == RELEASE && --program->system_holders == 0) {
+        pool_refund(system->name->pool, program_bytes(program));
+    }
+}
+
 static void hold_systems(void *data, size_t bytes, Hold hold) {
     for (System *system = data; system < (System *)data + bytes / sizeof *system; system++) {
         Cell *cells[] = {system->name, system->code, system->where, system->record.last_refusal};
         Block *blocks[] = {system->terms, system->before, system->after, system->params,
                            system->filter_params};
+        charge_for_program(system, hold);
         cells_hold((void *)cells, sizeof cells, hold);
         blocks_hold((void *)blocks, sizeof blocks, hold);
         programs_hold((void *)&system->program, sizeof system->program, hold);
@@ -263,33 +274,10 @@ static void run_system(Engine *engine, World *world, Arena *arena, System *syste
     record->total_ns += record->last_ns;
 }
 
-static bool may_grow(const System *system) {
-    bool grows = false;
-    for (size_t i = 0; i < system->program->effects->len; i++) {
-        EffectKind kind = program_effect(system->program, i)->kind;
-        grows |= kind == EFFECT_ADD || kind == EFFECT_SPAWN;
-    }
-    return grows && system->is_enabled;
-}
-
-bool systems_admit_tick(const World *world, Error *err) {
-    for (size_t i = 0; i < systems_count(world); i++) {
-        const System *system = system_get(world, i);
-        if (may_grow(system) && !pool_admit(world->pool, DEMAND_GROWTH, 0, err)) {
-            error_append(err, "; system '%.*s' adds to the world, so free memory or switch it off",
-                         TEXT_ARGS(cell_text(system->name)));
-            return false;
-        }
-    }
-    return true;
-}
-
 void systems_run(Engine *engine, World *world, Arena *arena) {
-    size_t limit_bytes = world->pool->limit_bytes;
-    world->pool->limit_bytes = SIZE_MAX;
     for (size_t i = 0; i < systems_count(world); i++) {
         System *system = (System *)block_writable(&world->systems) + i;
-        if (system->is_enabled && world->tick % system->every == 0) {
+        if (system_is_due(system, world)) {
             ArenaMark mark = arena_mark(arena);
             world->phase++;
             world->author = AUTHOR_SYSTEM | i;
@@ -297,5 +285,4 @@ void systems_run(Engine *engine, World *world, Arena *arena) {
             arena_rewind(arena, mark);
         }
     }
-    world->pool->limit_bytes = limit_bytes;
 }

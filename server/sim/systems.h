@@ -82,11 +82,11 @@ bool systems_replace(World *world, Arena *arena, System *systems, size_t count, 
 // Retains new globals in place of the old, unless that would break a system.
 bool globals_replace(Engine *engine, World *world, Arena *arena, Block *globals, Error *err);
 
-// Fails with `limit` if a system could add entities or components, and memory may not grow.
-bool systems_admit_tick(const World *world, Error *err);
+static inline bool system_is_due(const System *system, const World *world) {
+    return system->is_enabled && world->tick % system->every == 0;
+}
 
-// Runs the systems that are due in this tick. It ignores the memory budget, so that a replay does
-// the same, and leaves the arena as it was.
+// Runs the systems that are due in this tick, and leaves the arena as it was.
 void systems_run(Engine *engine, World *world, Arena *arena);
 
 #endif

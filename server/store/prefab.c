@@ -84,3 +84,19 @@ bool prefab_read(const World *world, Arena *arena, Entity prefab, Template **tem
     }
     return true;
 }
+
+size_t prefab_weigh(const World *world, Arena *arena, Entity prefab, size_t *entities) {
+    Template *templates = NULL;
+    size_t count = 0;
+    if (!prefab_read(world, arena, prefab, &templates, &count, &(Error){0})) {
+        return 0;
+    }
+    size_t bytes = 0;
+    for (const Template *copied = templates; copied < templates + count; copied++) {
+        for (size_t i = 0; i < copied->part_count; i++) {
+            bytes += schema_get(&world->schema, copied->parts[i].component)->bytes;
+        }
+    }
+    *entities = count;
+    return bytes;
+}

@@ -42,4 +42,8 @@ bool stage_edit(World *world, Arena *arena, const Selection *selection, const Ed
 bool stage_complete_values(const Schema *schema, Arena *arena, ComponentList components,
                            Values given, Values *complete, Error *err);
 
+// About the bytes of values in one copy of a prefab, and in *entities how many it has. If it cannot
+// be read, they are 0 and unchanged.
+size_t prefab_weigh(const World *world, Arena *arena, Entity prefab, size_t *entities);
+
 #endif

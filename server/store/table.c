@@ -145,3 +145,11 @@ void tables_settle(World *world) {
         unlist_reclaimed(world);
     }
 }
+
+bool chunk_shares_column(const World *world, ChunkId id, uint32_t column) {
+    const Paged *chunks = &world->tables.chunks;
+    const Block *page = paged_find_page(chunks, id / (PAGE_BYTES / sizeof(Block *)));
+    const Block *chunk = *PAGED_READ(Block *, chunks, id);
+    return chunks->pages->holders > 1 || page->holders > 1 || chunk->holders > 1 ||
+           chunk_get(world, id)->columns[column]->holders > 1;
+}

@@ -92,6 +92,9 @@ static inline bool row_is_unborn(const World *world, RowRef row) {
     return row_in_chunk(row) >= chunk_get(world, row_chunk(row))->count;
 }
 
+// Whether writing one of a chunk's columns would copy it.
+bool chunk_shares_column(const World *world, ChunkId id, uint32_t column);
+
 // The place that holds a chunk's block. What is below it may still be shared.
 static inline Block **chunk_holder(World *world, ChunkId id) {
     return PAGED_WRITE(Block *, world->pool, &world->tables.chunks, id, blocks_hold);

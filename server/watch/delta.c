@@ -31,6 +31,7 @@ typedef struct Encoder {
     Block *left;
     size_t left_first, left_count;
     Slices entered, changed;
+    size_t used_before_bytes; // of the pool
 } Encoder;
 
 static size_t pending_bytes(const Encoder *encoder) {
@@ -76,13 +77,25 @@ static void add_left(Encoder *encoder, size_t count) {
     encoder->left_count = count;
 }
 
-static void add_slices(Encoder *encoder, Slices *slices, Reader reader, Selection rows) {
+// Scattered rows and text are copied, and the copy may be far larger than the world. Reclaiming
+// could free the very snapshots being read, so the budget is given some slack instead.
+static bool is_unaffordable(const Encoder *encoder) {
+    const Pool *pool = encoder->left->pool;
+    return pool->used_bytes > encoder->used_before_bytes + MESSAGE_BYTES &&
+           pool->used_bytes - MIN(pool->used_bytes, pool->limit_bytes) > pool->limit_bytes / 4;
+}
+
+static bool add_slices(Encoder *encoder, Slices *slices, Reader reader, Selection rows) {
     for (reader_select(&reader, rows); !reader_is_done(&reader); slices->count++) {
         if (pending_bytes(encoder) >= MESSAGE_BYTES / 2) {
             end_message(encoder);
         }
+        if (is_unaffordable(encoder)) {
+            return false;
+        }
         reader_write_slice(&reader, &slices->bytes, 0, NULL, NULL);
     }
+    return true;
 }
 
 static Reader narrow(Arena *arena, const Reader *whole, ColumnMask columns) {
@@ -108,20 +121,23 @@ static Delta *delta_new(const Snapshot *before, const Snapshot *after) {
     Delta *delta = g_new(Delta, 1);
     *delta = (Delta){after->serial, g_ptr_array_new_with_free_func(free_message)};
     Encoder encoder = {delta, snapshots_are_comparable(before, after) ? NULL : &after->reader,
-                       .left = difference.left};
+                       .left = difference.left, .used_before_bytes = arena.pool->used_bytes};
     outbox_init(&encoder.entered.bytes, arena.pool);
     outbox_init(&encoder.changed.bytes, arena.pool);
     add_left(&encoder, difference.left_count);
-    add_slices(&encoder, &encoder.entered, after->reader, difference.entered);
-    for (size_t i = 0; i < difference.group_count; i++) {
+    bool fits = add_slices(&encoder, &encoder.entered, after->reader, difference.entered);
+    for (size_t i = 0; fits && i < difference.group_count; i++) {
         const ChangeGroup *group = &difference.changed[i];
-        add_slices(&encoder, &encoder.changed, narrow(&arena, &after->reader, group->columns),
-                   group->rows);
+        fits = add_slices(&encoder, &encoder.changed,
+                          narrow(&arena, &after->reader, group->columns), group->rows);
     }
     if (pending_bytes(&encoder) > 0 || encoder.fields != NULL) {
         end_message(&encoder);
     }
     arena_destroy(&arena);
+    if (!fits) {
+        g_clear_pointer(&delta, delta_free);
+    }
     return delta;
 }
 

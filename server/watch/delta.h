@@ -7,6 +7,7 @@
 
 // The delta between two snapshots. It lives until `before` is next used. One that starts from a
 // forgotten snapshot, or changes the fields, has `fields`. Adds 1 to *encoded if it is a new one.
+// NULL if its rows would take the daemon far past its memory budget.
 const Delta *delta_ensure(Snapshot *before, const Snapshot *after, uint64_t *encoded);
 void delta_free(Delta *delta);
 

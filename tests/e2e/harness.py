@@ -6,6 +6,7 @@ import socket
 import subprocess
 import time
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 
 import msgpack
@@ -89,6 +90,10 @@ class Daemon:
     def resident_bytes(self):
         pages = Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]
         return int(pages) * os.sysconf("SC_PAGE_SIZE")
+
+    def peak_resident_bytes(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) * 1024
 
     def stop(self, number=signal.SIGTERM):
         self.process.send_signal(number)
@@ -178,6 +183,14 @@ class RawClient:
     def call(self, method, **params):
         self.send(method, **params)
         return self.result()
+
+    def call_each(self, method, all_params):
+        """Calls a method once for each, a few hundred at a time."""
+        requests = (request(method, **params) for params in all_params)
+        while some := list(islice(requests, 256)):
+            self.socket.sendall(b"".join(some))
+            for _ in some:
+                self.result()
 
     def close(self):
         self.socket.close()
