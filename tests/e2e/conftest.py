@@ -83,3 +83,8 @@ def other(shared_daemon, world):
     client = shared_daemon.client(world.world)
     yield client
     client.close()
+
+
+@pytest.fixture(scope="module")
+def limits(shared_daemon):
+    return shared_daemon.client().hello()["limits"]

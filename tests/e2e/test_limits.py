@@ -8,11 +8,6 @@ import pytest
 from harness import RELEASE, ROOT, column, eventually, ids, refused
 
 
-@pytest.fixture(scope="module")
-def limits(shared_daemon):
-    return shared_daemon.client().hello()["limits"]
-
-
 def fields(count, prefix="f"):
     return [{"name": f"{prefix}{i}", "dtype": "bool", "default": False} for i in range(count)]
 
@@ -33,6 +28,12 @@ def test_the_manual_states_every_limit(limits):
     assert stated.keys() == limits.keys()
     for name in limits.keys() - {"memory_bytes", "connections"}:
         assert f"{limits[name]:,}" in stated[name], name
+
+
+def test_every_limit_has_a_test(limits):
+    tests = "".join(path.read_text() for path in (ROOT / "tests/e2e").glob("test_limits*.py"))
+
+    assert [name for name in limits if f'"{name}"' not in tests] == []
 
 
 def test_name_bytes(world, limits):
@@ -199,3 +200,28 @@ def test_connections(start_daemon):
     others.pop().close()
     eventually(lambda: first.stats()["connections"] < most)
     assert daemon.raw().call("ping") == "pong"
+
+
+def test_entities(start_daemon, limits):
+    client = start_daemon("--memory").client()
+
+    with refused("bad_value"):
+        client.call("import", scene={"entities": [{"id": limits["entities"] + 1}]})
+
+
+def test_worlds(start_daemon, limits):
+    client = start_daemon("--memory", "--max-memory", "2G", binary=RELEASE).raw()
+    client.call("describe_world")
+
+    client.call_each("fork_world", ({"to": f"w{i}"} for i in range(limits["worlds"] - 1)))
+
+    with refused("limit", limits["worlds"]):
+        client.call("create_world", world="more")
+
+
+def test_memory_bytes(start_daemon):
+    client = start_daemon("--memory", "--max-memory", "8M").client()
+    most = client.hello()["limits"]["memory_bytes"]
+
+    with refused("limit", most // 8 * 7):
+        client.spawn(components=[], count=most)
