@@ -4,6 +4,7 @@
 # make lint     checks formatting, static analysis, types and layering
 # make bench    measures ecsd beside its peers
 # make fuzz     fuzzes every parser, for FUZZ_SECONDS each
+# make soak     holds a daemon under a memory cap against a thousand unruly clients
 # make docs     rewrites docs/methods.md from the command table
 # make install  copies the programs, the C client and the manual under PREFIX
 # make deb, make wheel, make js   put a package in build/dist
