@@ -112,7 +112,8 @@ static bool resolve_field(const Resolution *resolution, const Name *name, Symbol
     const Scope *scope = resolution->scope;
     const Schema *schema = &scope->world->schema;
     const Symbol *pinned = find_pinned(scope, name);
-    const Field *field = pinned != NULL ? symbol_field(scope->world, pinned) : NULL;
+    const Field *field =
+        pinned != NULL && symbol_is_field(pinned) ? symbol_field(scope->world, pinned) : NULL;
     if (field == NULL && !schema_resolve_field(schema, &scope->fields, name->text, &field, err)) {
         return false;
     }
@@ -181,11 +182,18 @@ static bool resolve_new_field(const Scope *scope, const Name *name, Symbol *symb
     return true;
 }
 
+// An earlier answer may come from a file, so it counts only where it could have been given.
+static bool stands_as_it_is(const Symbol *pinned, NameRole role) {
+    return pinned->kind == SYMBOL_PREFAB
+               ? role == NAME_TEMPLATE
+               : pinned->kind == SYMBOL_UNKNOWN && (role == NAME_VALUE || role == NAME_QUALIFIER);
+}
+
 static bool resolve(void *context, const Name *name, Symbol *symbol, Suggestion *near, Error *err) {
     const Resolution *resolution = context;
     const Scope *scope = resolution->scope;
     const Symbol *pinned = find_pinned(scope, name);
-    if (pinned != NULL && (pinned->kind == SYMBOL_UNKNOWN || pinned->kind == SYMBOL_PREFAB)) {
+    if (pinned != NULL && stands_as_it_is(pinned, name->role)) {
         *symbol = *pinned;
         return true;
     }

@@ -96,7 +96,9 @@ bool attachment_next(const World *world, Entity entity, Attachment *attachment) 
 }
 
 void part_pack(msgpack_packer *packer, const Schema *schema, Part part) {
-    if (part.component != COMPONENT_TAGGED_WITH) {
+    bool is_entity_as_tag =
+        part.component == COMPONENT_TAGGED_WITH && part.target != 0 && part.target != ANY_TARGET;
+    if (!is_entity_as_tag) {
         if (part.target != 0) {
             msgpack_pack_array(packer, 2);
         }

@@ -228,3 +228,16 @@ def test_a_full_disk_refuses_writes_and_serves_reads(start_daemon, data):
     client.set_data(**selection, data={"n": -1})
     daemon.stop(signal.SIGKILL)
     assert start_daemon().client("w").count(match="Counter where n == -1") == 1000
+
+
+@pytest.mark.parametrize(
+    "match", ["TaggedWith", "!TaggedWith", "(TaggedWith, *)", "(TaggedWith, 1)"]
+)
+def test_a_system_that_names_the_relation_of_entity_tags_is_stored(world, match):
+    world.make(world.make())
+    world.add_system(name="tagged", match=match, code="despawn()")
+    digest, systems = world.digest(), world.list_systems()
+
+    world.load(data=world.save()["data"], replace=True)
+
+    assert (world.digest(), world.list_systems()) == (digest, systems)
