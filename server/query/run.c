@@ -189,10 +189,6 @@ static void move_present_rows(const Feed *feed, Span rows, char *buffer, bool sc
 static const void *feed_tile(const Run *run, const Binding *binding, const Feed *feed,
                              const Tile *tile) {
     Span rows = tile->rows;
-    if (feed->column.field != NULL && rows.rows == NULL &&
-        column_block(&feed->column, rows.first) != NULL) {
-        return column_value(&feed->column, rows.first);
-    }
     const Symbol *symbol = &binding->symbol;
     char *buffer = feed->buffers + tile->thread * buffer_bytes(run, feed);
     if (symbol->kind == SYMBOL_HAS) {
@@ -200,6 +196,8 @@ static const void *feed_tile(const Run *run, const Binding *binding, const Feed 
     } else if (symbol->kind == SYMBOL_INPUT) {
         const char *values = run->scope->inputs.items[symbol->index].data;
         memcpy(buffer, values + tile->first * feed->row_bytes, rows.count * feed->row_bytes);
+    } else if (rows.rows == NULL && column_block(&feed->column, rows.first) != NULL) {
+        return column_value(&feed->column, rows.first);
     } else if (feed->is_partial) {
         memset(buffer, 0, rows.count * feed->row_bytes);
         if (rows.rows != NULL) {

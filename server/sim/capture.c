@@ -61,6 +61,7 @@ static void capture_tile(Captures *captures, const Capture *capture, const Tile 
     GString **pieces = &capture->pieces[tile->task * pieces_per_task(capture)];
     RowRef *rows = (RowRef *)extend(&pieces[0], count * sizeof *rows);
     for (size_t i = 0; i < count; i++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): list_rows set `count` places.
         rows[i] = span_row(tile->rows, places[i]);
     }
     for (size_t v = 0; v < capture->values.count; v++) {
