@@ -11,23 +11,47 @@ static Selection filter_rows(const World *world, Arena *arena, const Match *matc
     return terms_filter_rows(world, arena, match, &rows);
 }
 
-Selection select_matching(const World *world, Arena *arena, const Match *match) {
-    uint64_t required = 0;
-    for (size_t i = 0; i < match->term_count; i++) {
-        required |= match->terms[i].role == TERM_WITH && !match->terms[i].is_by_row
-                        ? component_bit(match->terms[i].component)
-                        : 0;
+// What a table's mask says about a match, so that most tables are judged without being read.
+typedef struct Sieve {
+    uint64_t required; // a table that lacks one of these bits is out
+    uint64_t doubtful; // one that has them, and none of these, is in
+    bool is_always_doubtful;
+} Sieve;
+
+static Sieve sieve_of(const World *world, const Match *match) {
+    Sieve sieve = {0};
+    for (const Term *term = match->terms; term < match->terms + match->term_count; term++) {
+        if (term->role == TERM_WITH && !term->is_by_row) {
+            sieve.required |= component_bit(term->component);
+            // Another component has the same bit.
+            sieve.is_always_doubtful |= term->component % 64 + 64 < world->schema.count;
+        } else if (term->role == TERM_WITHOUT && !term->is_by_row) {
+            sieve.doubtful |= component_bit(term->component);
+        }
+        sieve.is_always_doubtful |= term->role == TERM_ANY;
     }
+    return sieve;
+}
+
+static bool accepts_listed(const World *world, const Match *match, Sieve sieve,
+                           const Listed *listed) {
+    return (listed->mask & sieve.required) == sieve.required &&
+           ((!sieve.is_always_doubtful && (listed->mask & sieve.doubtful) == 0) ||
+            terms_accept_table(match, table_archetype(world, listed->table)));
+}
+
+Selection select_matching(const World *world, Arena *arena, const Match *match) {
+    Sieve sieve = sieve_of(world, match);
     Span *spans = ARENA_NEW(arena, Span, numbers_in_use(&world->tables.chunk_ids));
     size_t span_count = 0;
     for (uint32_t i = 0; i < world->tables.listed; i++) {
         const Listed *listed = table_listed(world, i);
-        if ((listed->mask & required) != required ||
-            !terms_accept_table(match, table_archetype(world, listed->table))) {
+        if (!accepts_listed(world, match, sieve, listed)) {
             continue;
         }
         const Table *table = table_get(world, listed->table);
-        uint32_t chunk_rows = table_archetype(world, listed->table)->chunk_rows;
+        uint32_t chunk_rows =
+            table->chunk_count > 1 ? table_archetype(world, listed->table)->chunk_rows : CHUNK_ROWS;
         for (uint32_t position = 0, left = table->rows; left > 0; position++) {
             uint32_t count = left < chunk_rows ? left : chunk_rows;
             spans[span_count++] = (Span){NULL, row_ref(table_chunk(table, position), 0), count};

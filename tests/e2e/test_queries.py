@@ -220,3 +220,13 @@ def test_a_result_is_one_instant_however_slowly_it_is_read(shared_daemon, world,
     else:
         assert column(result, "Health.hp").tolist() == [100] * count
         assert column(result, "Label.text") == [text] * count
+
+
+def test_each_of_many_components_matches_only_its_own_holders(world):
+    for tag in (f"Tag{number}" for number in range(140)):
+        world.register(components=[{"name": tag}])
+        world.make(tag)
+        assert world.count(match=tag) == 1
+
+    assert {world.count(match=f"Tag{number}") for number in range(140)} == {1}
+    assert {world.count(match=f"!Tag{number}") for number in range(140)} == {139}
