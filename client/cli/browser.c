@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <netdb.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "client/cli/terminal.h"
 
@@ -57,13 +58,28 @@ static char *make_link(const Session *session, const EcsdValue *issued, const Ec
     return g_string_free(link, false);
 }
 
-static bool launch(char *link) {
+// Other users can read a program's arguments, so a ticket reaches the browser through a page that
+// only this user can read. Returns the page's URL, or NULL.
+static char *write_forwarding_page(const char *link) {
+    g_autofree char *folder = g_build_filename(g_get_user_state_dir(), "ecsd", NULL);
+    g_autofree char *path = g_build_filename(folder, "open.html", NULL);
+    g_autofree char *page = g_markup_printf_escaped(
+        "<!doctype html><meta http-equiv=\"refresh\" content=\"0; url=%s\">\n", link);
+    g_mkdir_with_parents(folder, 0700);
+    unlink(path);
+    return g_file_set_contents_full(path, page, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL)
+               ? g_filename_to_uri(path, NULL, NULL)
+               : NULL;
+}
+
+static bool launch(const char *link, bool has_ticket) {
+    g_autofree char *url = has_ticket ? write_forwarding_page(link) : g_strdup(link);
     const char *browser = g_getenv("BROWSER");
-    char *command[] = {(char *)(browser && *browser ? browser : "xdg-open"), link, NULL};
-    return g_spawn_async(NULL, command, NULL,
-                         G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL |
-                             G_SPAWN_STDERR_TO_DEV_NULL,
-                         NULL, NULL, NULL, NULL);
+    char *command[] = {(char *)(browser && *browser ? browser : "xdg-open"), url, NULL};
+    return url && g_spawn_async(NULL, command, NULL,
+                                G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL |
+                                    G_SPAWN_STDERR_TO_DEV_NULL,
+                                NULL, NULL, NULL, NULL);
 }
 
 bool browser_open(Session *session, const EcsdValue *parameters) {
@@ -75,10 +91,11 @@ bool browser_open(Session *session, const EcsdValue *parameters) {
     if (!link) {
         return complain("the daemon serves no debugger, since it was started with --http off");
     }
-    bool is_launched = !ecsd_bool(ecsd_get(parameters, "print")) && launch(link);
+    bool has_ticket = ecsd_size(ecsd_get(issued, "ticket")) > 0;
+    bool is_launched = !ecsd_bool(ecsd_get(parameters, "print")) && launch(link, has_ticket);
     g_autofree char *shown = terminal_escape(link);
     printf("%s%s\n", is_launched ? "Opening " : "", shown);
-    if (ecsd_size(ecsd_get(issued, "ticket")) > 0 && !ecsd_bool(ecsd_get(parameters, "print"))) {
+    if (has_ticket && !ecsd_bool(ecsd_get(parameters, "print"))) {
         printf("The link logs in once, within %" PRIu64 " seconds.\n",
                ecsd_uint(ecsd_get(issued, "expires_ms")) / 1000);
     }

@@ -1,7 +1,9 @@
 """Staged commands, clients and tickets; `ecsctl top` and `ecsctl open`."""
 
+import html
 import re
 import subprocess
+from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 from harness import eventually, refused
@@ -73,7 +75,9 @@ def test_open_gives_the_browser_a_ticket_that_works_once(start_daemon, tmp_path)
     browser.chmod(0o700)
     done = ecsctl({**daemon.env, "BROWSER": str(browser)}, "open", "world=a b&c")
     eventually(visited.exists)
-    link = visited.read_text()
+    forward = Path(urlsplit(visited.read_text()).path)
+    assert forward.stat().st_mode & 0o777 == 0o600
+    link = html.unescape(re.search('url=(.*)"', forward.read_text())[1])
     assert done.stdout.startswith(f"Opening {link}\n") and link.startswith(f"{daemon.urls[1]}/#")
     fragment = parse_qs(urlsplit(link).fragment)
     assert fragment["world"] == ["a b&c"]
