@@ -42,7 +42,7 @@ js: build/js/ecsd.js
 $(JS_COPIES): build/js/%: %
 	@install -D -m 644 $< $@
 
-test-js: build/js/ecsd.js $(JS_COPIES) build/checked/ecsd
+test-js: build/ecsctl build/js/ecsd.js $(JS_COPIES) build/checked/ecsd
 	$(TEST_ENV) node --test --test-reporter=spec $(ARGS) $(filter %.test.js,$(JS_COPIES))
 
 build/eslint.config.js: scripts/js/eslint.config.js

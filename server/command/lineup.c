@@ -1,5 +1,6 @@
 #include "server/command/lineup.h"
 
+#include "server/base/check.h"
 #include "server/base/message_edit.h"
 #include "server/command/roll.h"
 #include "server/command/subject.h"
@@ -76,6 +77,7 @@ static bool gather(Arena *arena, const void *rows, size_t row_bytes, const uint3
     if (!pool_admit(arena->pool, DEMAND_SCRATCH, count * row_bytes, err)) {
         return false;
     }
+    CHECK(rows != NULL || count == 0);
     char *to = arena_allocate(arena, count * row_bytes);
     for (size_t i = 0; i < count; i++) {
         copy_value_bytes(to + i * row_bytes, (const char *)rows + places[i] * row_bytes, row_bytes);

@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <math.h>
 
+#include "server/base/check.h"
 #include "server/base/limits.h"
 #include "server/store/entity_index.h"
 
@@ -94,6 +95,7 @@ static bool decode_axes(const Field *field, const Message *value, uint32_t rank,
         return decode_element(field->dtype, value, to, err);
     }
     uint32_t size = field->shape.sizes[axis];
+    CHECK(size > 0);
     List list = {value, 1};
     if (axis + rank >= field->shape.rank &&
         (!message_list(value, &list) || (list.count != size && list.count != 1))) {

@@ -1,5 +1,6 @@
 // Logging in, losing the daemon, and the window itself.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 
 import { becomes, button, enter, holds, inspect, labelled, populate, shows } from "./rig.js";
 
@@ -16,6 +17,14 @@ export function windowTests(it) {
     assert.match(response.headers()["content-security-policy"], /^default-src 'none'/);
     assert.ok(urls.every((url) => url.startsWith(daemon.urls.http) && !url.includes(daemon.token)));
     assert.ok(!(await page.evaluate(() => JSON.stringify(localStorage))).includes(daemon.token));
+  });
+
+  it("`ecsctl open` leads to a page that is logged in", async ({ daemon, world, page }) => {
+    const env = { XDG_STATE_HOME: daemon.folder, ECSD_URL: daemon.urls.tcp, BROWSER: "/bin/true" };
+    execFileSync("build/ecsctl", ["open", `world=${world.name}`], { env });
+    await page.goto(`file://${daemon.folder}/ecsd/open.html`, { waitUntil: "commit" });
+    await holds(labelled(page, "World"), world.name);
+    assert.equal(page.url(), `${daemon.urls.http}/`);
   });
 
   it("without a good ticket it asks for the token", async ({ daemon, world, page }) => {
