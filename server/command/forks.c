@@ -18,6 +18,9 @@ static bool fork_world(Call *call, void *arguments, Error *err) {
         !host_choose_lifetime(call->host, args->lifetime, &lifetime, err)) {
         return false;
     }
+    if (!call_admit_description(call, err)) {
+        return false;
+    }
     session_await_world(call->session, call->hosted);
     Image image = {args->to, call->hosted->settings, .world = world_retain(call->world)};
     HostedWorld *original = call->hosted;

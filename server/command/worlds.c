@@ -96,6 +96,20 @@ static void pack_world(msgpack_packer *packer, const HostedWorld *hosted, const 
     }
 }
 
+// Each table spells out its components' names, so the reply can be far larger than the world.
+bool call_admit_description(const Call *call, Error *err) {
+    const World *world = call->world;
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < world->tables.listed; i++) {
+        ComponentList components =
+            table_archetype(world, table_listed(world, i)->table)->components;
+        for (size_t c = 0; c < components.count; c++) {
+            bytes += schema_get(&world->schema, components.ids[c])->name->size;
+        }
+    }
+    return call_admit_reply(call, bytes, err);
+}
+
 void call_return_world(Call *call) {
     pack_world(call_result(call), call->hosted, call->world, true);
 }
@@ -250,7 +264,9 @@ const Command COMMAND_CONFIGURE_WORLD = {
 
 static bool describe_world(Call *call, void *arguments, Error *err) {
     (void)arguments;
-    (void)err;
+    if (!call_admit_description(call, err)) {
+        return false;
+    }
     call_return_world(call);
     return true;
 }

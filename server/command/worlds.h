@@ -31,7 +31,8 @@ bool placement_put(Call *call, const Placement *placement, Image image, Error *e
 // A range that was not given is every slot.
 bool id_range_decode(List range, uint32_t *first_slot, uint32_t *last_slot, Error *err);
 
-// Returns what `describe_world` does.
+// Returns what `describe_world` does. The first asks whether there is memory for that.
+bool call_admit_description(const Call *call, Error *err);
 void call_return_world(Call *call);
 
 #endif

@@ -163,6 +163,20 @@ def test_breakpoints_count(client):
             client.add_breakpoint(name=f"b{number}", match=match)
 
 
+def test_a_description_far_larger_than_its_world_is_refused(client):
+    names = [f"Tag{i}".ljust(250, "x") for i in range(800)]
+    client.register(components=[{"name": name} for name in names])
+    entities = client.spawn(components=names, count=len(names))["entities"]
+    for index, name in enumerate(names):
+        client.remove_component(entities=entities[8 * index : 8 * index + 8], component=name)
+    client.update()
+
+    with refused("limit", "memory"):
+        client.describe_world()
+    with refused("limit", "memory"):
+        client.fork_world(to="copy")
+
+
 def test_a_subscription_ends_if_its_delta_is_far_larger_than_the_budget(client):
     client.subscribe(match="Label")
 
