@@ -5,7 +5,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "server/base/check.h"
 #include "server/base/limits.h"
 #include "server/query/others.h"
 #include "server/query/terms.h"
@@ -179,7 +178,6 @@ bool run_open(Run *run, Scope *scope, const Program *program, const Selection *s
 
 // Gathers or scatters a list of rows, leaving out those that lack the field.
 static void move_present_rows(const Feed *feed, Span rows, char *buffer, bool scatters) {
-    CHECK(feed->column.field != NULL);
     for (uint32_t i = 0; i < rows.count; i++, buffer += feed->row_bytes) {
         if (column_block(&feed->column, rows.rows[i]) != NULL) {
             char *value = column_value(&feed->column, rows.rows[i]);

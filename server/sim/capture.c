@@ -55,7 +55,7 @@ static void capture_tile(Captures *captures, const Capture *capture, const Tile 
     if (interpreter_count(tile->interpreter, capture->mask, tile->rows.count) == 0) {
         return;
     }
-    uint16_t places[MAX_TILE_ROWS] = {0};
+    uint16_t places[MAX_TILE_ROWS];
     size_t count =
         list_rows(interpreter_output(tile->interpreter, capture->mask), tile->rows.count, places);
     GString **pieces = &capture->pieces[tile->task * pieces_per_task(capture)];
