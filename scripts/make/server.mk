@@ -5,10 +5,11 @@ SERVER_LIBS = $(call libs,$(SERVER_PACKAGES)) -lm -pthread
 
 all: build/ecsd
 
-# A small request passes through a dozen files, so inlining across them is worth a sixth of its time.
-# The kernels gain nothing from it, and would make the link slow.
+# A small request passes through a dozen files, so they are optimised together. The kernels would
+# only make the link slow, and the optimiser loses the files that assets.c embeds by assembly.
 LTO ?= -flto=auto
-$(call release,$(call sources,server/base server/store server/command server/net)): OBJECT_FLAGS += $(LTO)
+LTO_SOURCES := $(filter-out %/assets.c,$(call sources,$(addprefix server/,base store command net)))
+$(call release,$(LTO_SOURCES)): OBJECT_FLAGS += $(LTO)
 
 build/ecsd: $(call release,$(SERVER_SOURCES))
 	@echo "link $@"
