@@ -57,6 +57,13 @@ void server_note_activity(Server *server) {
     }
 }
 
+// These timers are set anew in every turn, which comes before they can fire. So one that is due
+// must be set to 0, or it would be put off for ever.
+static void start_timer(uv_timer_t *timer, uv_timer_cb callback, uint64_t wait_ns) {
+    uv_update_time(timer->loop);
+    uv_timer_start(timer, callback, (wait_ns + NS_PER_MS - 1) / NS_PER_MS, 0);
+}
+
 static void remind(uv_timer_t *reminding) {
     Server *server = reminding->loop->data;
     watches_remind(&server->host);
@@ -66,9 +73,8 @@ static void remind(uv_timer_t *reminding) {
 static void set_reminder(Server *server) {
     uint64_t due_ns = server->host.reminder_ns;
     if (due_ns != 0 && !server->is_stopping) {
-        uv_update_time(&server->loop);
-        uv_timer_start(&server->reminding, remind,
-                       (due_ns - MIN(due_ns, uv_hrtime())) / NS_PER_MS + 1, 0);
+        uint64_t now_ns = uv_hrtime();
+        start_timer(&server->reminding, remind, due_ns - MIN(due_ns, now_ns));
     }
 }
 
@@ -86,9 +92,7 @@ static void keep_pace(Server *server) {
     if (pool_is_overdrawn(&server->host.pool)) {
         server_note_activity(server);
     }
-    uint64_t wait_ms = (pace_wait_ns(&server->host) + NS_PER_MS - 1) / NS_PER_MS;
-    uv_update_time(&server->loop);
-    uv_timer_start(&server->pacing, wake_for_ticks, wait_ms, 0);
+    start_timer(&server->pacing, wake_for_ticks, pace_wait_ns(&server->host));
 }
 
 static void serve_connections(Server *server) {

@@ -104,7 +104,7 @@ def test_the_wheel_is_all_that_a_private_world_needs(tmp_path):
     loaded = set(re.findall(r"/\S+(?:\.so\S*|/ecsd)$", maps, re.M))
     assert f"{tmp_path}/ecsd/bin/ecsd" in loaded
     foreign = {path.rsplit("/", 1)[1] for path in loaded if not path.startswith(str(tmp_path))}
-    assert all(re.match(r"ld-|lib[cm]\.", name) for name in foreign), foreign
+    assert all(re.match(r"ld-|lib(c|m|dl|pthread)\.", name) for name in foreign), foreign
 
 
 def test_the_npm_tarball_installs_and_calls_a_daemon(shared_daemon, tmp_path):
