@@ -17,6 +17,7 @@ typedef struct Join {
     ClosePairs *pairs;
     size_t capacity;
     Error *err;
+    uint16_t close[LEAF_POINTS * LEAF_POINTS + 1]; // pairs of places in two leaves
 } Join;
 
 static void hold_pairs(void *data, size_t bytes, Hold hold) {
@@ -53,33 +54,51 @@ static double distance_between(const Point *a, const Point *b) {
     return hypot(hypot(a->at[0] - b->at[0], a->at[1] - b->at[1]), a->at[2] - b->at[2]);
 }
 
+// Lists those of a leaf's points that are within reach of a box, and returns how many.
+static size_t list_near(const Join *join, const Node *leaf, const Box *box, const Point **near) {
+    const Point *points = join->tree->points + leaf->first;
+    const Reach reach = join->reach;
+    const Box bounds = *box;
+    size_t count = 0;
+    for (uint32_t i = 0; i < leaf->count; i++) {
+        double nearest[AXES];
+#pragma GCC unroll 3
+        for (int axis = 0; axis < AXES; axis++) {
+            nearest[axis] = MAX(points[i].at[axis], bounds.low[axis]);
+            nearest[axis] = MIN(nearest[axis], bounds.high[axis]);
+        }
+        near[count] = &points[i];
+        count += ball_holds(reach, nearest, points[i].at);
+    }
+    return count;
+}
+
 static bool join_leaves(Join *join, const Node *a, const Node *b) {
     ClosePairs *pairs = join->pairs;
     if (pairs->count + LEAF_POINTS * LEAF_POINTS > join->capacity && !grow(join)) {
         return false;
     }
-    // Close pairs are first listed without a branch, which would be mispredicted half the time.
-    const Point *left = join->tree->points + a->first;
-    const Point *right = join->tree->points + b->first;
+    // Nothing here branches on a distance, which would be mispredicted half the time.
+    const Point *left[LEAF_POINTS] = {0};
+    const Point *right[LEAF_POINTS] = {0};
+    size_t left_count = list_near(join, a, &b->box, left);
+    size_t right_count = left_count > 0 ? list_near(join, b, &a->box, right) : 0;
     const Reach reach = join->reach;
-    uint16_t close[LEAF_POINTS * LEAF_POINTS + 1] = {0};
+    uint16_t *close = join->close;
     size_t count = 0;
-    for (uint32_t i = 0; i < a->count; i++) {
-        Box point = box_of_point(left[i].at);
-        if (!reach_spans(reach, &point, &b->box)) {
-            continue;
-        }
-        for (uint32_t j = a == b ? i + 1 : 0; j < b->count; j++) {
+    for (size_t i = 0; i < left_count; i++) {
+        const Point point = *left[i];
+        for (size_t j = a == b ? i + 1 : 0; j < right_count; j++) {
             close[count] = (uint16_t)(i * LEAF_POINTS + j);
-            count += ball_holds(reach, point.low, right[j].at);
+            count += ball_holds(reach, point.at, right[j]->at);
         }
     }
     Entity *lower = (Entity *)(pairs->lower + 1);
     Entity *higher = (Entity *)(pairs->higher + 1);
     size_t next = pairs->count;
     for (size_t i = 0; i < count; i++) {
-        const Point *one = &left[close[i] / LEAF_POINTS];
-        const Point *other = &right[close[i] % LEAF_POINTS];
+        const Point *one = left[close[i] / LEAF_POINTS];
+        const Point *other = right[close[i] % LEAF_POINTS];
         lower[next] = MIN(one->id, other->id);
         higher[next] = MAX(one->id, other->id);
         if (pairs->distances != NULL) {
@@ -122,6 +141,6 @@ bool neighbors_find_pairs(const World *world, Arena *arena, const Selection *sel
     **pairs = (ClosePairs){block_new(pool, bytes, NULL), block_new(pool, bytes, NULL),
                            with_distances ? block_new(pool, bytes, NULL) : NULL, 0};
     const PointTree *tree = block_data(arena_take(arena, point_tree_new(world, column, selection)));
-    Join join = {pool, tree, reach_of(radius), *pairs, FIRST_CAPACITY, err};
+    Join join = {pool, tree, reach_of(radius), *pairs, FIRST_CAPACITY, .err = err};
     return join_nodes(&join, 0, 0) && check_count(&join);
 }

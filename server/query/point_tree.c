@@ -28,16 +28,31 @@ static size_t partition(Point *points, size_t count, int axis, double bound) {
     return below;
 }
 
+// Estimates the coordinate of the point that belongs at `place`. The samples follow a fixed
+// pseudo-random sequence, so no common order of points is slow.
+static double estimate(const Point *points, size_t count, int axis, size_t place,
+                       uint64_t *random) {
+    double sorted[31];
+    size_t samples = count > 1000 ? G_N_ELEMENTS(sorted) : count > 100 ? 7 : 1;
+    for (size_t i = 0; i < samples; i++) {
+        *random = *random * 6364136223846793005U + 1442695040888963407U;
+        double sample = points[(*random >> 32) * count >> 32].at[axis];
+        for (size_t j = 0; j < i; j++) {
+            double lower = MIN(sorted[j], sample);
+            sample = MAX(sorted[j], sample);
+            sorted[j] = lower;
+        }
+        sorted[i] = sample;
+    }
+    // One sample nearer the middle, so that `place` is likely to end up in the smaller part.
+    size_t rank = place * samples / count;
+    return sorted[rank + (rank < samples / 2) - (rank > samples / 2)];
+}
+
 // Reorders the points so that none before `middle` lies further along the axis than any after it.
 static void split_at(Point *points, size_t count, int axis, size_t middle) {
-    // Pivots are picked by a fixed pseudo-random sequence, so no common order of points is slow.
     for (uint64_t random = count; middle > 0 && middle < count;) {
-        double samples[3];
-        for (size_t i = 0; i < G_N_ELEMENTS(samples); i++) {
-            random = random * 6364136223846793005U + 1442695040888963407U;
-            samples[i] = points[(random >> 32) * count >> 32].at[axis];
-        }
-        double pivot = CLAMP(samples[2], MIN(samples[0], samples[1]), MAX(samples[0], samples[1]));
+        double pivot = estimate(points, count, axis, middle, &random);
         size_t below = partition(points, count, axis, pivot);
         if (below == 0) {
             below = MIN(middle, partition(points, count, axis, nextafter(pivot, INFINITY)));

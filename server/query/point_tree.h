@@ -5,7 +5,7 @@
 
 #include "server/query/region.h"
 
-#define LEAF_POINTS 16
+#define LEAF_POINTS 32
 
 // The children of node N are 2N + 1 and 2N + 2.
 typedef struct Node {

@@ -17,11 +17,11 @@ void entity_index_hold(const EntityIndex *index, Hold hold) {
     paged_hold(&index->numbers.released.items, hold);
 }
 
-static const Slot *read_slot(const EntityIndex *index, Entity entity) {
+static ALWAYS_INLINE const Slot *read_slot(const EntityIndex *index, Entity entity) {
     return PAGED_READ(Slot, &index->slots, entity_number(index, entity));
 }
 
-static inline Slot *write_slot(Pool *pool, EntityIndex *index, uint32_t number) {
+static ALWAYS_INLINE Slot *write_slot(Pool *pool, EntityIndex *index, uint32_t number) {
     return PAGED_WRITE(Slot, pool, &index->slots, number, NULL);
 }
 

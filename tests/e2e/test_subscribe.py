@@ -59,6 +59,16 @@ def test_every_step_is_sent_unless_every_says_fewer(daemon, writer):
     assert [delta["tick"] for delta in fifth.drain()] == [1, 6, 11]
 
 
+def test_each_delta_that_waits_for_its_interval_comes_by_itself(daemon, writer):
+    populate(writer, 1)
+    writer.add_system(name="age", match="Health", code="hp += 1")
+    follower = Follower(daemon, match="Health", interval_ms=10)
+    follower.next()
+    for _ in range(30):
+        tick = writer.update()["tick"]
+        assert follower.next()["tick"] == tick
+
+
 def test_an_interval_merges_deltas_and_the_last_comes_with_no_further_tick(daemon, writer):
     (entity,) = populate(writer, 1)
     started = time.monotonic()
