@@ -219,8 +219,8 @@ static Figure as_system(EcsdClient *client, const Workload *workload, size_t cou
     check_field(client, "velocity", arrays.velocity, 3, count);
     check_field(client, "life", arrays.life, 1, count);
     arrays_free(arrays);
-    return (Figure){
-        workload->title, "ns/entity", median(ours, ROUNDS), "C loop", median(theirs, ROUNDS), 0};
+    return (Figure){workload->title,        "ns", median(ours, ROUNDS), "C loop",
+                    median(theirs, ROUNDS), 0};
 }
 
 // `within` is how many times the peer's time ours may take; 0 for no target.
@@ -265,8 +265,7 @@ static Figure count_where(EcsdClient *client, size_t count) {
         theirs[round] = (now_ns() - start) / (double)count;
     }
     arrays_free(arrays);
-    return (Figure){"count with where",         "ns/entity",
-                    median(ours, MAX_ROUNDS),   "C loop",
+    return (Figure){"count with where",         "ns", median(ours, MAX_ROUNDS), "C loop",
                     median(theirs, MAX_ROUNDS), 0};
 }
 
