@@ -45,3 +45,7 @@ $(ENTT_PROGRAMS): build/bench/entt%: tests/bench/peers/entt.cpp \
 # Its loops are the peer, so they get the best code that this compiler has for this machine.
 build/release/tests/bench/groups/expressions.o: OBJECT_FLAGS = -O3 -march=native -fno-math-errno \
 	-fno-trapping-math
+
+.PHONY: chart
+chart: $(VENV)/ready
+	$(VENV)/bin/python scripts/draw_benchmarks.py
