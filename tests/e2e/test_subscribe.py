@@ -241,3 +241,28 @@ def test_wrong_requests_are_refused(start_daemon):
     with refused("bad_request", "WebSocket"):
         HttpClient(daemon).call("subscribe", match={})
     assert client.stats()["subscriptions"] == 0
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"add": [{"name": "armour", "dtype": "int8", "default": 3}]},
+        {"rename": {"hp": "life"}},
+        {"widen": {"hp": "float64"}},
+        {"drop": ["hp"]},
+    ],
+)
+def test_an_altered_component_and_a_loaded_world_reach_a_subscriber(daemon, writer, change):
+    populate(writer, 3)
+    saved = writer.save()["data"]
+    follower = Follower(daemon, match="Velocity, Health")
+    follower.drain()
+    original = dict(follower.rows)
+
+    writer.alter_component(component="Health", **change)
+    follower.drain()
+    assert follower.rows == query_rows(writer, match="Velocity, Health") != original
+
+    writer.load(data=saved, replace=True)
+    follower.drain()
+    assert follower.rows == original
