@@ -11,14 +11,16 @@
 
 #define YIELD_BYTES MIB
 
-static bool resolve_method(const Host *host, const Message *method, const Command **command,
-                           Error *err) {
+static bool resolve_method(Host *host, const Message *method, const Command **command, Error *err) {
     Text name;
     if (!message_text(method, &name)) {
         return FAIL(err, ECSD_BAD_REQUEST, "the method must be text, got %s",
                     message_summary(method).text);
     }
-    *command = g_hash_table_lookup(host->methods, &name);
+    if (host->recent_command == NULL || !text_equal(host->recent_command->name, name)) {
+        host->recent_command = g_hash_table_lookup(host->methods, &name);
+    }
+    *command = host->recent_command;
     if (*command != NULL) {
         return true;
     }

@@ -49,8 +49,9 @@ typedef struct Host {
     Roster roster;
     Grant full_grant; // of the daemon's own token, and of clients that need none
     Tickets tickets;
-    char *http_url;            // where the debugger is served, or NULL
-    HostedWorld *recent_world; // the last that a command used, or NULL
+    char *http_url;                       // where the debugger is served, or NULL
+    const struct Command *recent_command; // the last that ran, or NULL
+    HostedWorld *recent_world;            // the last that a command used, or NULL
     Counters counters;
     uint64_t started_ns;
 } Host;

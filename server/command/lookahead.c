@@ -23,6 +23,7 @@ static void prefetch_row(const World *world, RowRef row) {
     const Archetype *archetype = chunk->archetype;
     for (uint32_t column = ID_COLUMN + 1; column < MIN(archetype->column_count, MOST_COLUMNS);
          column++) {
+        __builtin_prefetch(chunk->columns[column]);
         __builtin_prefetch((const char *)block_data(chunk->columns[column]) +
                            (size_t)row_in_chunk(row) * archetype->columns[column]->bytes);
     }
