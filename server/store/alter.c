@@ -93,10 +93,8 @@ static bool rewrite_table(const Alteration *alteration, TableId id, Error *err) 
     table->archetype = archetype_new(world->pool, &world->schema,
                                      table_archetype(alteration->old, id)->components);
     size_t chunks = old->rows / table_archetype(world, id)->chunk_rows;
-    if (numbers_in_use(&world->tables.chunk_ids) + chunks >= MOST_CHUNKS - CHUNK_ROWS) {
-        return FAIL(err, ECSD_LIMIT, "a world has at most %u chunks of rows", MOST_CHUNKS);
-    }
-    if (!pool_admit(world->pool, DEMAND_GROWTH, rows_append_bytes(world, id, old->rows), err)) {
+    if (!rows_check_chunks(world, chunks, err) ||
+        !pool_admit(world->pool, DEMAND_GROWTH, rows_append_bytes(world, id, old->rows), err)) {
         return false;
     }
     for (uint32_t position = 0; position < old->chunk_count; position++) {

@@ -75,6 +75,11 @@ Span rows_append(World *world, TableId id, size_t wanted) {
     return (Span){NULL, row_ref(last, taken), count};
 }
 
+bool rows_check_chunks(const World *world, size_t more, Error *err) {
+    return numbers_in_use(&world->tables.chunk_ids) + more < MOST_CHUNKS - CHUNK_ROWS ||
+           FAIL(err, ECSD_LIMIT, "a world has at most %u chunks of rows", MOST_CHUNKS);
+}
+
 size_t rows_append_bytes(const World *world, TableId id, size_t count) {
     const Table *table = table_get(world, id);
     const Archetype *archetype = table_archetype(world, id);

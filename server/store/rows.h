@@ -11,6 +11,9 @@ Span rows_append(World *world, TableId id, size_t wanted);
 // The most memory that appending `count` rows can take.
 size_t rows_append_bytes(const World *world, TableId id, size_t count);
 
+// Refuses `more` chunks if the world would have too many.
+bool rows_check_chunks(const World *world, size_t more, Error *err);
+
 // Makes a table's unborn rows living.
 void rows_admit(World *world, TableId id);
 

@@ -5,6 +5,7 @@
 
 #include "server/base/limits.h"
 #include "server/store/fate.h"
+#include "server/store/rows.h"
 
 static bool place_value(const Schema *schema, ComponentList components, const FieldValues *given,
                         FieldValues *complete, Error *err) {
@@ -52,10 +53,7 @@ bool staging_check_room(const World *world, size_t chunks, Error *err) {
                     LIMIT_TABLES);
     }
     // Besides full chunks, each table can have one that is part full.
-    chunks += (size_t)numbers_in_use(&world->tables.chunk_ids) + tables +
-              world->staged.chunk_share / CHUNK_ROWS;
-    return chunks < MOST_CHUNKS - CHUNK_ROWS ||
-           FAIL(err, ECSD_LIMIT, "a world has at most %u chunks of rows", MOST_CHUNKS);
+    return rows_check_chunks(world, chunks + tables + world->staged.chunk_share / CHUNK_ROWS, err);
 }
 
 bool staging_refuse(const World *world, Entity entity, Part part, Verdict verdict, Error *err) {
