@@ -191,3 +191,19 @@ def test_json_calls_and_json_bytes(start_daemon, limits):
     assert web.post([ping] * (limits["json_calls"] + 1))["error"]["data"]["code"] == "limit"
     assert web.send("POST", "/rpc", longest).status == 200
     assert web.send("POST", "/rpc", **{"Content-Length": str(len(longest) + 1)}).status == 413
+
+
+def test_the_chunks_of_a_world(quick):
+    """A row of 1 MiB fills a chunk. Below the limit, it is the budget that refuses them."""
+    with refused("limit", "chunks of rows"):
+        quick.call("spawn", components=["Wide"], count=2**20)
+    with refused("limit", "memory"):
+        quick.call("spawn", components=["Wide"], count=1_000_000)
+
+
+def test_a_file_of_a_frame_or_more_needs_stream(quick, limits):
+    quick.call("spawn", components=["Wide"], count=limits["frame_bytes"] // MIB)
+    quick.call("update")
+
+    with refused("limit", "stream"):
+        quick.call("save")
