@@ -1,7 +1,10 @@
+import signal
+
 import ecsd
 import numpy as np
 import pytest
 from ecsd import ChildOf, Gap, World
+from harness import Daemon
 from scene import BODY, COMPONENTS, Burning, Frozen, Health, Notes, Position, flat, populated
 
 
@@ -136,3 +139,39 @@ def test_an_observer_gives_pairs_and_marks_a_restore(world):
         added, gap = events.pending()
     assert added[:5] == ("add", 2, child, ChildOf, parent)
     assert isinstance(gap, Gap) and gap.lost == 0
+
+
+@pytest.mark.parametrize("move", [ecsd.Mirror.refresh, lambda mirror: mirror.wait(10)])
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_a_mirror_subscribes_again_after_a_restart(tmp_path, move, ending):
+    options = ("--unix", tmp_path / "socket")
+    daemon = Daemon(tmp_path, *options)
+    try:
+        client = ecsd.connect(daemon.urls[-1], token=daemon.token)
+        world = client.world("kept", COMPONENTS)
+        ids = world.add_entities([Health], 3, hp=5)
+        world.update()
+        mirror, closed = world.mirror(Health), world.mirror(Health)
+        closed.close()
+    finally:
+        daemon.stop(ending)
+    with pytest.raises(ecsd.ConnectionFailedError):
+        move(mirror)
+    assert flat(mirror.hp) == [5, 5, 5]
+
+    daemon = Daemon(tmp_path, *options)
+    try:
+        world.remove_entity(ids[0])
+        world.update()
+        assert move(mirror)
+        assert flat(mirror.entity_ids) == flat(world.query(Health).entity_ids)
+        world.get_entity(ids[1]).hp = 9
+        world.update()
+        assert move(mirror)
+        assert_mirrors(mirror, world.query(Health))
+        with pytest.raises(ecsd.ConnectionFailedError, match="closed"):
+            move(closed)
+        mirror.close()
+        client.close()
+    finally:
+        daemon.stop()

@@ -23,6 +23,7 @@ class Feed(Generic[Item]):
         self._channel = channel  # keeps a private world alive
         self._connection = channel.side_connection()
         self._ready: deque[Item] = deque()
+        self._is_closed = False  # by its reader or its world's end, not by a lost connection
 
     def poll(self, timeout: float | None = 0) -> Item | None:
         """The next item, or None if none comes within `timeout` seconds; None waits for ever."""
@@ -46,6 +47,7 @@ class Feed(Generic[Item]):
                 self._receive(0)
 
     def close(self) -> None:
+        self._is_closed = True
         self._connection.close()
 
     def __iter__(self) -> Iterator[Item]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from .arrays import ID, Array, from_column
 from .channel import Channel
-from .errors import UnknownFieldError
+from .errors import ConnectionFailedError, UnknownFieldError
 from .feed import Feed
 from .field import Field
 from .schema import Schema
@@ -32,9 +32,13 @@ class Subscription(Feed[Delta]):
     def __init__(self, channel: Channel, schema: Schema, request: Params) -> None:
         super().__init__(channel)
         self._schema = schema
+        self._request = request
         self._fields: dict[str, Field] = {}
         self._parts: list[Params] = []
         self._start("subscribe", request)
+
+    def _renewed(self) -> "Subscription":
+        return Subscription(self._channel, self._schema, self._request)
 
     def _take(self, content: Params) -> None:
         if "fields" in content:
@@ -55,16 +59,12 @@ class Mirror:
     """A local copy of a query, as it was at the end of one tick. It moves only when told to.
 
     Its fields and `entity_ids` are read-only arrays, in an order of its own. They are views, which
-    hold until it next moves.
+    hold until it next moves. If its connection is lost, it keeps its rows and subscribes again when
+    it is next told to move, which raises while the daemon is away.
     """
 
     def __init__(self, subscription: Subscription) -> None:
-        self._subscription = subscription
-        self._count = 0
-        self._ids: Array = np.empty(0, ID)
-        self._columns: Columns = {}
-        self._row_of = _RowIndex()
-        self._apply(next(subscription))
+        self._follow(subscription)
 
     @property
     def tick(self) -> int:
@@ -82,14 +82,23 @@ class Mirror:
     def refresh(self) -> bool:
         """Catches up with the world's last tick. Returns whether anything changed."""
         is_changed = False
-        for delta in self._subscription.pending():
-            self._apply(delta)
-            is_changed = True
+        try:
+            for delta in self._subscription.pending():
+                self._apply(delta)
+                is_changed = True
+        except ConnectionFailedError:
+            if self._subscription._is_closed:
+                raise
+            self._follow(self._subscription._renewed())
+            return True
         return is_changed
 
     def wait(self, timeout: float | None = None) -> bool:
         """`refresh`, once something has changed. Returns False if nothing does in time."""
-        delta = self._subscription.poll(timeout)
+        try:
+            delta = self._subscription.poll(timeout)
+        except ConnectionFailedError:
+            return self.refresh()
         if delta is not None:
             self._apply(delta)
             self.refresh()
@@ -124,6 +133,15 @@ class Mirror:
 
     def __repr__(self) -> str:
         return f"<Mirror of {self._count} entities at tick {self._tick}: {', '.join(self.fields)}>"
+
+    def _follow(self, subscription: Subscription) -> None:
+        every_row = next(subscription)
+        self._subscription = subscription
+        self._count = 0
+        self._ids: Array = np.empty(0, ID)
+        self._columns: Columns = {}
+        self._row_of = _RowIndex()
+        self._apply(every_row)
 
     def _shown(self, stored: Array) -> Array:
         view = stored[: self._count]
